@@ -1,0 +1,23 @@
+// Bundles src/ into dist/. Dynamic imports become chunks, so a command loads only its own code.
+import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { build } from 'esbuild';
+
+const entries = {
+  cli: 'src/cli/main.ts',
+  index: 'src/index.ts',
+  check: 'src/check/index.ts',
+  testing: 'src/testing/index.ts',
+};
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  entryPoints: Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file))),
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  packages: 'external',
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+});
+chmodSync('dist/cli.js', 0o755);

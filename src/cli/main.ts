@@ -1,0 +1,43 @@
+#!/usr/bin/env node
+import type { Command } from 'commander';
+import { packageVersion } from '../package.ts';
+import { run } from './run.ts';
+
+const summaries: Record<string, string> = {
+  serve: 'Serve a features folder over stdio or HTTP (the default)',
+  init: 'Start a new project',
+  create: 'Add a tool, resource or prompt',
+  build: 'Bundle a project into one file',
+  install: "Add a project to a host's config",
+  list: "Show any server's tools, resources and prompts",
+  call: 'Call a tool on any server',
+  check: 'Find what is wrong with any server',
+  trace: 'Record the traffic between a host and a server',
+  explain: 'Judge a recorded conversation line by line',
+  replay: "Send a record's client side again",
+  lab: 'Learn the protocol from live processes',
+};
+
+function overview(): string {
+  const rows = Object.entries(summaries).map(([name, summary]) => `  ${name.padEnd(9)}${summary}`);
+  return [
+    'Usage: wirewright <command> [options]',
+    `Commands:\n${rows.join('\n')}`,
+    'Example:\n  wirewright init my-server',
+    'Run "wirewright <command> --help" for its options.',
+  ].join('\n\n');
+}
+
+const args = process.argv.slice(2);
+const [first = ''] = args;
+
+if (['-h', '--help', 'help'].includes(first)) {
+  console.log(overview());
+} else if (['-V', '--version'].includes(first)) {
+  console.log(packageVersion());
+} else {
+  const named = Object.hasOwn(summaries, first);
+  const name = named ? first : 'serve';
+  const { command }: { command: Command } = await import(`./commands/${name}.ts`);
+  await run(command.name(`wirewright ${name}`), named ? args.slice(1) : args);
+}

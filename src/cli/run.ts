@@ -1,0 +1,19 @@
+import { type Command, CommanderError } from 'commander';
+
+/** Wrong usage, or nothing to talk to: exit code 2. Any other error gives 1. */
+export class UsageError extends Error {}
+
+/** Runs one command. A failure becomes one message on stderr and an exit code. */
+export async function run(command: Command, args: string[]): Promise<void> {
+  try {
+    await command
+      .exitOverride()
+      .showHelpAfterError(`Run "${command.name()} --help" for usage.`)
+      .parseAsync(args, { from: 'user' });
+  } catch (error) {
+    if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
+    const message = error instanceof Error ? error.message : String(error);
+    // User code may have left a timer alive, so exit outright once the message is out.
+    process.stderr.write(`wirewright: ${message}\n`, () => process.exit(error instanceof UsageError ? 2 : 1));
+  }
+}
