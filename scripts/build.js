@@ -20,4 +20,15 @@ await build({
   format: 'esm',
   target: 'node20.19',
 });
+// The script and styles that `explain --html` writes into each page.
+await build({
+  entryPoints: [
+    { in: 'src/trace/page/main.ts', out: 'page' },
+    { in: 'src/trace/page/style.css', out: 'page' },
+  ],
+  outdir: 'dist',
+  bundle: true,
+  minify: true,
+  format: 'iife',
+});
 chmodSync('dist/cli.js', 0o755);
