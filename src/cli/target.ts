@@ -1,0 +1,71 @@
+import { validateHeaderValue } from 'node:http';
+import type { Command } from 'commander';
+import { isHeaderName } from '../wire/headers.ts';
+import type { Target } from '../wire/target.ts';
+import { UsageError } from './run.ts';
+
+export interface TargetOptions {
+  header?: string[];
+  env?: string[];
+}
+
+/** For an option that may be given several times. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** Adds TARGET, as the last argument, with `--header` and `--env`. */
+export function withTarget(command: Command): Command {
+  return command
+    .argument('[target...]', 'a URL, or -- followed by the command that starts the server')
+    .option('-H, --header <"Name: value">', 'send an HTTP header (repeatable)', collect)
+    .option('-e, --env <NAME=value>', "set a variable in the server's environment (repeatable)", collect);
+}
+
+export function parseTarget(words: string[], { header = [], env = [] }: TargetOptions = {}): Target {
+  const [first, ...args] = words;
+  if (!first)
+    throw new UsageError('No server was named. Give a URL, or its command after "--": -- node server.js');
+  if (/^(?:localhost|\d+(?:\.\d+){3}|\[::1\]):\d+/.test(first)) {
+    throw new UsageError(`A URL needs its scheme: http://${first}`);
+  }
+  if (!/^[a-z][a-z\d+.-]+:\/\//i.test(first)) {
+    if (header.length > 0)
+      throw new UsageError('--header is for a URL. Pass a command its secrets with --env.');
+    return { command: first, args, env: parseEnv(env) };
+  }
+  if (args.length > 0) throw new UsageError('A URL takes no arguments. Put a command after "--".');
+  if (env.length > 0) throw new UsageError('--env is for a command. Pass a URL its secrets with --header.');
+  return { url: parseUrl(first), headers: parseHeaders(header) };
+}
+
+export function parseUrl(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url.href;
+  throw new UsageError('That is not an http or https URL. One looks like http://127.0.0.1:3000/mcp');
+}
+
+// The messages below never repeat a value, which is often a secret.
+
+export function parseHeaders(lines: string[]): Record<string, string> {
+  const entries = lines.map((line) => {
+    const [, name, value = ''] = /^\s*([^:\s]*)\s*:(.*)$/s.exec(line) ?? [];
+    if (!isHeaderName(name)) throw new UsageError('Write a header as "Name: value", in quotes.');
+    try {
+      validateHeaderValue(name, value.trim());
+    } catch {
+      throw new UsageError(`The value of the header ${name} has a character that HTTP does not allow.`);
+    }
+    return [name.toLowerCase(), value.trim()];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function parseEnv(pairs: string[]): Record<string, string> {
+  const entries = pairs.map((pair) => {
+    const equals = pair.indexOf('=');
+    if (equals < 1) throw new UsageError('Write a variable as NAME=value.');
+    return [pair.slice(0, equals), pair.slice(equals + 1)];
+  });
+  return Object.fromEntries(entries);
+}

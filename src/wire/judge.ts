@@ -1,0 +1,66 @@
+import { catalogue } from './catalogue.ts';
+import { Conversation, type ConversationOptions } from './conversation.ts';
+import type { WireEvent } from './events.ts';
+import type { Observation } from './observation.ts';
+import { type Rule, revisionsOf, type Test } from './rule.ts';
+
+export interface JudgeOptions extends ConversationOptions {
+  rules?: readonly Rule[];
+}
+
+export interface Judge {
+  observe(event: WireEvent): Observation;
+  /** The requests that are still waiting when the record ends. */
+  end(): Observation[];
+}
+
+/** Judges one conversation as it happens. Its memory is bounded by what is open, not by what has passed. */
+export function createJudge({ rules = catalogue, ...options }: JudgeOptions = {}): Judge {
+  const conversation = new Conversation(options);
+  const tests = rules.map((rule) => ({ rule, test: (rule.createTest?.() ?? rule.test) as Test }));
+  const namedMethods = new Set(rules.flatMap((rule) => rule.methods ?? []));
+  const selections = new Map<string, typeof tests>();
+
+  function select(seen: Observation): typeof tests {
+    const method = namedMethods.has(seen.method as string) ? seen.method : '';
+    const { from, kind, isResponse, transport, era, revision, agreed } = seen;
+    const key = `${from} ${kind} ${isResponse} ${transport} ${revision ?? era} ${agreed} ${method}`;
+    let selected = selections.get(key);
+    if (!selected) {
+      selected = tests.filter(({ rule }) => applies(rule, seen));
+      selections.set(key, selected);
+    }
+    return selected;
+  }
+
+  function judge(seen: Observation): Observation {
+    const { verdicts, parts = [], call } = seen;
+    for (const { rule, test } of select(seen)) {
+      const outcome = test(seen);
+      if (outcome === undefined) continue;
+      if (typeof outcome === 'string') verdicts.push({ rule, fault: outcome, subject: seen.method, call });
+      else if (outcome === true || outcome.length === 0) verdicts.push({ rule, call });
+      else for (const { message, subject } of outcome) verdicts.push({ rule, fault: message, subject, call });
+    }
+    for (const part of parts) verdicts.push(...judge(part).verdicts);
+    return seen;
+  }
+
+  return {
+    observe: (event) => judge(conversation.read(event)),
+    end: () => conversation.end().map(judge),
+  };
+}
+
+function applies(rule: Rule, seen: Observation): boolean {
+  const { from, kind, method, event } = seen;
+  const isFrame = event.type === 'frame' && kind !== 'unanswered' && kind !== 'body';
+  const triggers = [kind, isFrame && 'frame', seen.isResponse && 'response'].map((name) => `${from}:${name}`);
+  if (!rule.on?.some((trigger) => triggers.includes(trigger))) return false;
+  if (rule.methods && !rule.methods.includes(method as string)) return false;
+  if (rule.transport && rule.transport !== seen.transport) return false;
+  // Where the revision is in doubt, only a rule that every candidate shares can be held against a side.
+  const known = seen.agreed || rule.side === 'client';
+  const candidates = known && seen.revision ? [seen.revision] : revisionsOf(known ? seen.era : undefined);
+  return candidates.every((revision) => rule.revisions.includes(revision));
+}
