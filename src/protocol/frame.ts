@@ -1,0 +1,102 @@
+import { ErrorCode } from './constants.ts';
+import { invalidRequest, messageOf, type ProtocolError, Refusal } from './errors.ts';
+import { findExcess, type StructureLimits } from './frame-limits.ts';
+import { isObject, type JsonObject } from './json.ts';
+import type { RequestId } from './types.ts';
+
+export interface RequestFrame {
+  kind: 'request';
+  id: RequestId;
+  method: string;
+  params: JsonObject;
+  /** The frame as it came. Handlers may change `params`; this stays true. */
+  text: string;
+}
+
+export type Frame =
+  | RequestFrame
+  | { kind: 'notification'; method: string; params: JsonObject }
+  | { kind: 'response'; id: unknown; result: unknown; error: unknown }
+  | { kind: 'batch'; entries: unknown[] }
+  | { kind: 'invalid'; id: RequestId | undefined; error: Refusal };
+
+const BYTE_ORDER_MARK = 0xfeff;
+
+export function parseFrame(received: string, limits: StructureLimits): Frame {
+  const text = received.charCodeAt(0) === BYTE_ORDER_MARK ? received.slice(1) : received;
+  const excess = findExcess(text, limits);
+  if (excess) return invalid(peekId(text, text), excess);
+
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (cause) {
+    const message = `The frame is not JSON: ${messageOf(cause)}`;
+    return {
+      kind: 'invalid',
+      id: undefined,
+      error: new Refusal(ErrorCode.ParseError, message, { status: 400 }),
+    };
+  }
+  return Array.isArray(value) ? { kind: 'batch', entries: value } : toFrame(value, text);
+}
+
+export function toFrame(value: unknown, text: string): Frame {
+  if (!isObject(value)) return invalid(undefined, 'A frame must be a JSON object.');
+  const { id, method, params = {} } = value;
+  const readableId = isRequestId(id) ? id : undefined;
+
+  if (method === undefined && ('result' in value || 'error' in value)) {
+    return { kind: 'response', id, result: value.result, error: value.error };
+  }
+  if (value.jsonrpc !== '2.0') return invalid(readableId, 'A frame must have "jsonrpc": "2.0".');
+  if (typeof method !== 'string') return invalid(readableId, 'A request must have a string "method".');
+  if (id === undefined) return { kind: 'notification', method, params: isObject(params) ? params : {} };
+  if (readableId === undefined) {
+    return invalid(undefined, 'A request id must be a string, or an integer below 2^53.');
+  }
+  if (!isObject(params)) return invalid(readableId, '"params" must be an object, or be left out.');
+  return { kind: 'request', id: readableId, method, params, text };
+}
+
+/** Stands in for a frame that was too large to keep, given its first and last characters. */
+export function oversizedFrame(limit: number, head = '', tail = ''): Frame & { kind: 'invalid' } {
+  const message = `The frame is larger than ${limit} bytes (limits.maxFrameBytes).`;
+  return { kind: 'invalid', id: peekId(head, tail), error: invalidRequest(message, 413) };
+}
+
+export function isRequestId(id: unknown): id is RequestId {
+  return typeof id === 'string' || Number.isSafeInteger(id);
+}
+
+function invalid(id: RequestId | undefined, message: string): Frame {
+  return { kind: 'invalid', id, error: invalidRequest(message) };
+}
+
+/** How much of each end of a refused frame is searched for its id. */
+export const PEEK_LENGTH = 512;
+
+const ID = String.raw`"id"\s*:\s*(-?\d{1,15}|"[^"\\]*")\s*`;
+const SIBLING = String.raw`"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*`;
+const LEADING_ID = new RegExp(String.raw`^\s*\{\s*(?:${SIBLING},\s*)*${ID},`);
+const TRAILING_ID = new RegExp(String.raw`,\s*${ID}(?:,\s*${SIBLING})*\}\s*$`);
+
+/** Finds the id of a frame that we won't parse, so that its sender isn't left waiting. */
+function peekId(head: string, tail: string): RequestId | undefined {
+  const id = (LEADING_ID.exec(head.slice(0, PEEK_LENGTH)) ?? TRAILING_ID.exec(tail.slice(-PEEK_LENGTH)))?.[1];
+  if (id === undefined) return undefined;
+  return id.startsWith('"') ? id.slice(1, -1) : Number(id);
+}
+
+export function encodeResult(id: RequestId, resultJson: string): string {
+  return `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":${resultJson}}`;
+}
+
+export function encodeError(id: RequestId | undefined, { code, message, data }: ProtocolError): string {
+  return JSON.stringify({ jsonrpc: '2.0', id, error: { code, message, data } });
+}
+
+/** A notification or, with an id, a request. */
+export function encodeMessage(method: string, params?: object, id?: RequestId): string {
+  return JSON.stringify({ jsonrpc: '2.0', id, method, params });
+}

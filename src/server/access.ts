@@ -1,0 +1,72 @@
+import { denial } from '../protocol/errors.ts';
+import type { AuthInfo, JSONRPCRequest } from '../protocol/types.ts';
+import type { Exchange } from './exchange.ts';
+import { checkStrings } from './options.ts';
+
+export interface Caller {
+  principal: string;
+  scopes: readonly string[];
+  authInfo?: AuthInfo;
+}
+
+/** Whoever started a stdio server already has its rights, so scopes don't apply. */
+export const LOCAL: Caller = Object.freeze({ principal: 'local', scopes: Object.freeze([]) });
+export const ANONYMOUS: Caller = Object.freeze({ principal: 'anonymous', scopes: Object.freeze([]) });
+
+type Challenge = { scopes: readonly string[] } | undefined;
+
+export interface Access {
+  /** An HTTP caller needs every one of these. */
+  scopes?: readonly string[];
+  /** Decides for each HTTP request which scopes, if any, the caller lacks. */
+  scopeChallenge?:
+    | ((context: { request: JSONRPCRequest; authInfo?: AuthInfo }) => Challenge | Promise<Challenge>)
+    | null;
+}
+
+/** RFC 6749's scope-token, which is safe inside a quoted header value. */
+const SCOPE = /^[\x21\x23-\x5b\x5d-\x7e]+$/;
+
+export function checkAccess({ scopes }: Access): void {
+  checkStrings('Its scopes', scopes);
+  const invalid = scopes?.find((scope) => !SCOPE.test(scope));
+  if (invalid !== undefined)
+    throw new Error(`"${invalid}" is no scope. Use printable ASCII without spaces or quotes.`);
+}
+
+export function isGuarded({ scopes, scopeChallenge }: Access): boolean {
+  return Boolean(scopes || scopeChallenge);
+}
+
+export function hasScopes(caller: Caller, { scopes = [] }: Access): boolean {
+  return caller === LOCAL || scopes.every((scope) => caller.scopes.includes(scope));
+}
+
+async function challenge(
+  { peer: { caller }, id, method, params }: Exchange,
+  access: Access,
+): Promise<Challenge> {
+  if (caller === LOCAL) return undefined;
+  if (!hasScopes(caller, access)) return { scopes: access.scopes ?? [] };
+  return access.scopeChallenge?.({
+    request: { jsonrpc: '2.0', id, method, params },
+    authInfo: caller.authInfo,
+  });
+}
+
+export async function mayAccess(exchange: Exchange, access: Access): Promise<boolean> {
+  return !(await challenge(exchange, access));
+}
+
+export async function authorize(exchange: Exchange, access: Access): Promise<void> {
+  const needed = await challenge(exchange, access);
+  if (!needed) return;
+  checkAccess(needed);
+  const scopes = needed.scopes.join(' ');
+  const advice =
+    exchange.peer.caller === ANONYMOUS ? ' The server has no `auth` set up, so nobody has scopes.' : '';
+  throw denial(403, `This needs the scope ${scopes}.${advice}`, {
+    data: { requiredScopes: needed.scopes },
+    headers: { 'www-authenticate': `Bearer error="insufficient_scope", scope="${scopes}"` },
+  });
+}

@@ -1,0 +1,207 @@
+import { ErrorCode, MetaKey } from '../protocol/constants.ts';
+import { type ProtocolError, quote, Refusal, unavailable } from '../protocol/errors.ts';
+import { encodeError, type Frame, type RequestFrame } from '../protocol/frame.ts';
+import type { Implementation } from '../protocol/types.ts';
+import { embeddedStore } from '../store/embedded.ts';
+import type { Store } from '../store/store.ts';
+import { deferred } from './deferred.ts';
+import { readEnvelope } from './envelope.ts';
+import { Events } from './events.ts';
+import { Exchange } from './exchange.ts';
+import { receiveBatch } from './legacy/batch.ts';
+import { ServerRequests } from './legacy/server-requests.ts';
+import { Sessions } from './legacy/sessions.ts';
+import { type Limits, resolveLimits } from './limits.ts';
+import { METHODS } from './methods.ts';
+import type { Middleware } from './middleware.ts';
+import { type CacheHint, checkOptions, type ServerOptions } from './options.ts';
+import type { Channel, Peer } from './peer.ts';
+import { LISTS, type List, Registry } from './registry.ts';
+import { type Restrictions, type ToolFilter, toolFilter } from './restrictions.ts';
+import { Sealer } from './seal.ts';
+import { Subscriptions } from './subscriptions.ts';
+
+/** Takes frames from any transport and gives each its one answer. */
+export class Engine {
+  readonly options: ServerOptions;
+  readonly info: Implementation;
+  /** The members that open each modern result, serialized once. */
+  readonly resultHead: string;
+  readonly limits: Limits;
+  readonly listHint: Required<CacheHint>;
+  readonly middleware: readonly Middleware[];
+  readonly allowsTool: ToolFilter;
+  readonly sealer: Sealer;
+  readonly store: Store;
+  readonly events: Events;
+  readonly subscriptions: Subscriptions;
+  readonly sessions: Sessions;
+  readonly serverRequests: ServerRequests;
+  registry = this.newRegistry();
+
+  readonly #inFlight = new Set<Exchange>();
+  readonly #changedLists = new Set<List>();
+  #isServing = false;
+  #closed: Promise<void> | undefined;
+  #onIdle: (() => void) | undefined;
+
+  /** `restrictions` apply on top of those in `options`. */
+  constructor(options: ServerOptions, restrictions: Restrictions = {}) {
+    checkOptions(options);
+    const { name = 'wirewright', version = '0.0.0', title, description, websiteUrl, icons, auth } = options;
+    this.options = options;
+    this.info = { name, version, title, description, websiteUrl, icons };
+    this.resultHead = JSON.stringify({
+      resultType: 'complete',
+      _meta: { [MetaKey.serverInfo]: this.info },
+    }).slice(0, -1);
+    this.limits = resolveLimits(options.limits);
+    // A shared cache would show a protected server's lists to callers without a token.
+    this.listHint = {
+      ttlMs: options.listTtlMs ?? 0,
+      cacheScope: auth && auth !== 'none' ? 'private' : 'public',
+    };
+    this.middleware = options.middleware ?? [];
+    this.allowsTool = toolFilter(options, restrictions);
+    this.sealer = new Sealer(name, options.keys);
+    this.store = options.store ?? embeddedStore();
+    this.events = new Events(this.store);
+    this.subscriptions = new Subscriptions(this.events, this.limits);
+    this.sessions = new Sessions(this);
+    this.serverRequests = new ServerRequests(this.events, this.limits);
+    this.events.on('cancel', ({ session, id }) => {
+      for (const exchange of this.#inFlight) {
+        if (exchange.session?.id === session && (id === undefined || exchange.id === id)) exchange.cancel();
+      }
+    });
+  }
+
+  receive(frame: Frame, peer: Peer, channel: Channel): void {
+    this.#isServing = true;
+    if (frame.kind === 'request') this.#serve(frame, peer, channel);
+    else if (frame.kind === 'batch') receiveBatch(this, frame.entries, peer, channel);
+    else if (frame.kind === 'invalid') channel.end(encodeError(frame.id, frame.error), frame.error);
+    else acknowledge(channel, this.#takeNote(frame, peer));
+  }
+
+  #takeNote(frame: Frame & { kind: 'response' | 'notification' }, peer: Peer): Promise<void> | undefined {
+    if (frame.kind === 'response') return peer.session && this.serverRequests.answer(peer.session, frame);
+    return frame.method === 'notifications/cancelled'
+      ? this.#cancel(peer, frame.params.requestId)
+      : undefined;
+  }
+
+  #serve(request: RequestFrame, peer: Peer, channel: Channel): void {
+    let exchange: Exchange;
+    try {
+      exchange = new Exchange(this, request, readEnvelope(request, peer.session), peer, channel);
+    } catch (error) {
+      channel.end(encodeError(request.id, error as ProtocolError), error as ProtocolError);
+      return;
+    }
+    try {
+      const result = this.#admit(exchange)(exchange);
+      if (result instanceof Promise) {
+        if (!exchange.isSubscription) this.#inFlight.add(exchange);
+        peer.open.add(exchange);
+        result.then(
+          (value) => exchange.reply(value),
+          (error) => exchange.fail(error),
+        );
+      } else {
+        exchange.reply(result);
+      }
+    } catch (error) {
+      exchange.fail(error);
+    }
+  }
+
+  #admit({ era, method, revision }: Exchange) {
+    const handler = METHODS[era].get(method);
+    if (!handler) {
+      const message = `There is no method ${quote(method)} in protocol revision ${revision}.`;
+      // To a legacy client, 404 would mean that its session has ended.
+      throw new Refusal(ErrorCode.MethodNotFound, message, { status: era === 'modern' ? 404 : 200 });
+    }
+    if (method === 'ping') return handler;
+    if (this.#closed) throw unavailable('The server is shutting down. Try again.');
+    const { maxInFlight } = this.limits;
+    if (this.#inFlight.size >= maxInFlight) {
+      throw unavailable(
+        `The server is busy with ${maxInFlight} calls in flight (limits.maxInFlight). Try again.`,
+      );
+    }
+    return handler;
+  }
+
+  /** An id means something only on its own connection or in its own session. */
+  #cancel(peer: Peer, id: unknown): Promise<void> | undefined {
+    if (typeof id !== 'string' && typeof id !== 'number') return undefined;
+    if (peer.http) return peer.session && this.events.emit({ type: 'cancel', session: peer.session.id, id });
+    for (const exchange of peer.open) if (exchange.id === id) exchange.cancel();
+    return undefined;
+  }
+
+  /** Called by an exchange as it ends. */
+  release(exchange: Exchange): void {
+    exchange.peer.open.delete(exchange);
+    if (this.#inFlight.delete(exchange) && this.#inFlight.size === 0) this.#onIdle?.();
+  }
+
+  /** An empty registry, which announces its changes while it is the one in use. */
+  newRegistry(): Registry {
+    const registry: Registry = new Registry((list) => {
+      if (registry === this.registry) this.listChanged(list);
+    });
+    return registry;
+  }
+
+  /** Serves other features from now on. Calls in flight finish on the old ones. */
+  useRegistry(registry: Registry): void {
+    this.registry = registry;
+    for (const list of LISTS) this.listChanged(list);
+  }
+
+  /** Changes made together give one notification, and those made at start-up give none. */
+  listChanged(list: List): void {
+    if (!this.#isServing || this.#changedLists.has(list)) return;
+    this.#changedLists.add(list);
+    queueMicrotask(() => {
+      this.#changedLists.delete(list);
+      void this.events.announce({ type: 'listChanged', list });
+    });
+  }
+
+  get isClosing(): boolean {
+    return this.#closed !== undefined;
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= this.#drain();
+    return this.#closed;
+  }
+
+  async #drain(): Promise<void> {
+    const { drainMs } = this.limits;
+    this.subscriptions.endAll();
+    if (this.#inFlight.size > 0) {
+      const { promise, resolve } = deferred();
+      const timer = setTimeout(resolve, drainMs);
+      this.#onIdle = resolve;
+      await promise;
+      clearTimeout(timer);
+    }
+    const message = `The server shut down, and the call did not finish within ${drainMs} ms (limits.drainMs).`;
+    for (const exchange of this.#inFlight) exchange.abort(new Refusal(ErrorCode.InternalError, message));
+    await this.store.close();
+  }
+}
+
+/** Notifications and responses get no reply, but HTTP should say if the store lost them. */
+function acknowledge(channel: Channel, handled: Promise<void> | undefined): void {
+  if (!handled) channel.end();
+  handled?.then(
+    () => channel.end(),
+    (error) => channel.end(undefined, error),
+  );
+}

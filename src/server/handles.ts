@@ -1,0 +1,23 @@
+import { ToolError } from '../protocol/errors.ts';
+import { type Context, exchangeOf } from './context.ts';
+
+export interface Handle<Value> {
+  /** Packs a JSON value into a string that only this server can read, and only for this caller. */
+  seal(ctx: Context, value: Value): string;
+  /** Throws a ToolError if the handle is altered, expired, of another kind or another caller's. */
+  open(ctx: Context, handle: string): Value;
+}
+
+/** State without a session: one tool returns a handle, and another takes it as an argument. */
+export function defineHandle<Value>(kind: string, { ttlMs = 60 * 60_000 } = {}): Handle<Value> {
+  const binding = (ctx: Context) => ['handle', kind, ctx.principal];
+  return {
+    seal: (ctx, value) => exchangeOf(ctx).engine.sealer.seal(binding(ctx), value, Date.now() + ttlMs),
+    open(ctx, handle) {
+      const opened = exchangeOf(ctx).engine.sealer.open<Value>(binding(ctx), handle);
+      if (!opened)
+        throw new ToolError(`The ${kind} handle is invalid or has expired. Start again to get a new one.`);
+      return opened.value;
+    },
+  };
+}

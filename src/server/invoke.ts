@@ -1,0 +1,21 @@
+import { invalidParams } from '../protocol/errors.ts';
+import { isObject, type JsonObject } from '../protocol/json.ts';
+import { type Access, authorize, isGuarded } from './access.ts';
+import type { Exchange } from './exchange.ts';
+import { askUntilDone } from './questions/ask-until-done.ts';
+import type { Run } from './questions/round.ts';
+import { runWithTicket } from './questions/ticket.ts';
+
+/** Runs a tool, a resource or a prompt: scopes first, then its questions in the way of the client's era. */
+export function invoke(exchange: Exchange, name: string, access: Access, run: Run): Promise<JsonObject> {
+  const args = exchange.params.arguments ?? {};
+  if (!isObject(args)) throw invalidParams('"arguments" must be an object.');
+
+  const start = () =>
+    exchange.era === 'modern'
+      ? runWithTicket(exchange, name, args, run)
+      : askUntilDone(exchange, args, run, (requests) =>
+          exchange.engine.serverRequests.askAll(exchange, requests),
+        );
+  return isGuarded(access) ? authorize(exchange, access).then(start) : start();
+}

@@ -1,0 +1,31 @@
+import type { ProtocolError } from '../protocol/errors.ts';
+import type { Caller } from './access.ts';
+import type { Exchange } from './exchange.ts';
+import type { Session } from './legacy/session.ts';
+
+/** A way to the client that a transport provides. */
+export interface Stream {
+  send(frame: string): void;
+  /** The client has stopped reading, so what can be dropped should be. */
+  readonly isStalled: boolean;
+}
+
+/** The way back for one incoming frame. */
+export interface Channel extends Stream {
+  /** False when the client takes a single reply and nothing before it. */
+  readonly canStream: boolean;
+  /** Called exactly once for each frame, with its reply if it has one. */
+  end(reply?: string, error?: ProtocolError): void;
+}
+
+/** The sender of frames: a stdio connection, or a single HTTP request. */
+export interface Peer {
+  readonly caller: Caller;
+  /** Its requests that have not ended. */
+  readonly open: Set<Exchange>;
+  /** Set by `initialize`, or by the transport from a session id. */
+  session?: Session;
+  /** Set on stdio, where a session's notifications share the one stream. */
+  readonly stream?: Stream;
+  readonly http?: { toRequest(): Request };
+}

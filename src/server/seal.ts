@@ -1,0 +1,110 @@
+const FORMAT = 'v1.';
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+const MIN_SECRET_LENGTH = 32;
+
+/** Loaded on first use: many servers never seal anything, and it costs start-up time. */
+export const nodeCrypto = () => process.getBuiltinModule('node:crypto');
+
+export interface Opened<Value> {
+  value: Value;
+  expiresAt: number;
+}
+
+/**
+ * Seals values that travel through clients (AES-256-GCM). A value opens only before it expires, and
+ * only under the binding that it was sealed with. The first secret seals; all of them open.
+ */
+export class Sealer {
+  readonly #serverName: string;
+  readonly #secrets: readonly string[];
+  #keys: Buffer[] | undefined;
+
+  constructor(serverName: string, secrets = secretsFromEnvironment()) {
+    if (secrets.some((secret) => secret.length < MIN_SECRET_LENGTH)) {
+      throw new Error(
+        `Each secret in WIREWRIGHT_KEYS must have ${MIN_SECRET_LENGTH} characters or more. ` +
+          'Make one with: openssl rand -base64 32',
+      );
+    }
+    this.#serverName = serverName;
+    this.#secrets = secrets;
+  }
+
+  /** Whether another process could open what this one seals. */
+  get isShared(): boolean {
+    return this.#secrets.length > 0;
+  }
+
+  seal(binding: readonly string[], value: unknown, expiresAt: number): string {
+    const { createCipheriv, randomBytes } = nodeCrypto();
+    const nonce = randomBytes(NONCE_BYTES);
+    const cipher = createCipheriv('aes-256-gcm', this.#ring()[0] as Buffer, nonce).setAAD(
+      this.#bind(binding),
+    );
+    const body = cipher.update(JSON.stringify({ value, expiresAt }), 'utf8');
+    return FORMAT + Buffer.concat([nonce, body, cipher.final(), cipher.getAuthTag()]).toString('base64url');
+  }
+
+  open<Value>(binding: readonly string[], sealed: unknown): Opened<Value> | undefined {
+    if (typeof sealed !== 'string') return undefined;
+    const bytes = Buffer.from(sealed.slice(FORMAT.length), 'base64url');
+    // The decoder skips stray characters, so many texts would stand for one value.
+    if (bytes.length < NONCE_BYTES + TAG_BYTES || FORMAT + bytes.toString('base64url') !== sealed)
+      return undefined;
+
+    for (const key of this.#ring()) {
+      const text = decrypt(key, bytes, this.#bind(binding));
+      if (text === undefined) continue;
+      const opened: Opened<Value> = JSON.parse(text);
+      return opened.expiresAt > Date.now() ? opened : undefined;
+    }
+    return undefined;
+  }
+
+  #bind(binding: readonly string[]): Buffer {
+    return Buffer.from(JSON.stringify([this.#serverName, ...binding]));
+  }
+
+  #ring(): Buffer[] {
+    this.#keys ??= this.isShared
+      ? this.#secrets.map((secret) =>
+          Buffer.from(nodeCrypto().hkdfSync('sha256', secret, '', 'wirewright seal v1', 32)),
+        )
+      : [nodeCrypto().randomBytes(32)];
+    return this.#keys;
+  }
+}
+
+function decrypt(key: Buffer, bytes: Buffer, binding: Buffer): string | undefined {
+  const decipher = nodeCrypto().createDecipheriv('aes-256-gcm', key, bytes.subarray(0, NONCE_BYTES));
+  decipher.setAAD(binding).setAuthTag(bytes.subarray(-TAG_BYTES));
+  const body = decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES));
+  try {
+    decipher.final();
+  } catch {
+    return undefined;
+  }
+  return body.toString();
+}
+
+function secretsFromEnvironment(): readonly string[] {
+  return (process.env.WIREWRIGHT_KEYS ?? '')
+    .split(',')
+    .map((secret) => secret.trim())
+    .filter(Boolean);
+}
+
+/** Equal for values that are equal as JSON, whatever the order of their keys. */
+export function digest(value: unknown): string {
+  const canonical = JSON.stringify(value ?? null, (_key, entry) =>
+    entry && typeof entry === 'object' && !Array.isArray(entry)
+      ? Object.fromEntries(Object.entries(entry).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : entry,
+  );
+  return nodeCrypto().hash('sha256', canonical, 'base64url');
+}
+
+export function randomId(): string {
+  return nodeCrypto().randomUUID();
+}
