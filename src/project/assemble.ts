@@ -1,0 +1,99 @@
+import { messageOf } from '../protocol/errors.ts';
+import { isObject } from '../protocol/json.ts';
+import { Engine } from '../server/engine.ts';
+import { describeError, log } from '../server/log.ts';
+import type { ServerOptions } from '../server/options.ts';
+import type { Registry } from '../server/registry.ts';
+import { globPattern, type Restrictions } from '../server/restrictions.ts';
+import { McpServer } from '../server/server.ts';
+import type { Config } from './config.ts';
+import type { Identity } from './layout.ts';
+
+export interface ProjectFile {
+  file: string;
+  load(): Promise<Record<string, unknown>>;
+}
+
+/** A project that is ready to run, whether it was compiled just now or built into one file. */
+export interface Project {
+  identity: Identity;
+  config: ProjectFile | undefined;
+  features: ProjectFile[];
+}
+
+export interface Overrides {
+  /** Apply on top of the config's. */
+  restrictions?: Restrictions;
+  /** Replace the config's. */
+  options?: ServerOptions;
+}
+
+/** Reads the config, asks its guard, and registers every feature. An error names the file at fault. */
+export async function assemble(
+  project: Project,
+  { restrictions = {}, options }: Overrides = {},
+): Promise<McpServer> {
+  const { guard, ...configured } = project.config ? await readConfig(project.config) : ({} as Config);
+  try {
+    await guard?.();
+  } catch (cause) {
+    throw new Error(`The guard in ${project.config?.file} refused to start: ${messageOf(cause)}`, { cause });
+  }
+  const { name = project.identity.name, version = project.identity.version } = configured;
+  const engine = new Engine({ ...configured, name, version, ...options }, restrictions);
+  const server = await registerFeatures(engine, engine.registry, project.features);
+  warnOfIdlePatterns(engine.registry, configured, restrictions);
+  return server;
+}
+
+async function readConfig({ file, load }: ProjectFile): Promise<Config> {
+  const { default: config } = await blame(file, load);
+  if (!isObject(config)) throw new Error(`${file} must have the config, an object, as its default export.`);
+  return config;
+}
+
+export async function registerFeatures(
+  engine: Engine,
+  registry: Registry,
+  features: ProjectFile[],
+): Promise<McpServer> {
+  const server = new McpServer(engine, registry);
+  for (const { file, load } of features) {
+    const { register } = await blame(file, load);
+    if (typeof register !== 'function') {
+      throw new Error(
+        `${file} does not export a function register(server). If it is no feature, start its name with "_".`,
+      );
+    }
+    registry.origin.file = file;
+    await blame(file, () => register(server));
+  }
+  registry.origin.file = undefined;
+  return server;
+}
+
+async function blame<Value>(file: string, step: () => Value | Promise<Value>): Promise<Value> {
+  try {
+    return await step();
+  } catch (cause) {
+    throw new Error(`${file}: ${messageOf(cause)}${whereIn(file, cause)}`, { cause });
+  }
+}
+
+/** The line of the file at which an error came up, if its stack tells. */
+function whereIn(file: string, error: unknown): string {
+  const frames = describeError(error)
+    .split('\n')
+    .filter((line) => /^\s+at /.test(line));
+  const frame = frames.find((line) => line.replaceAll('\\', '/').includes(file));
+  return frame ? `\n${frame}` : '';
+}
+
+/** A misspelt name in a deny list would leave the tool open, unnoticed. */
+function warnOfIdlePatterns({ tools }: Registry, ...sets: Restrictions[]): void {
+  for (const glob of sets.flatMap(({ allow = [], deny = [] }) => [...allow, ...deny])) {
+    const pattern = globPattern(glob);
+    if (!tools.keys().some((name) => pattern.test(name)))
+      log('warn', `The pattern "${glob}" matches no tool.`);
+  }
+}

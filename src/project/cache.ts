@@ -1,0 +1,96 @@
+import {
+  accessSync,
+  constants,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { packagePath } from '../package.ts';
+import { randomId } from '../server/seal.ts';
+import type { Compiled } from './compile.ts';
+import type { Layout } from './layout.ts';
+
+/** A compiled project on disk. Its source map is `${file}.map`. */
+export interface Bundle {
+  file: string;
+  inputs: string[];
+}
+
+/** Files that change how imports resolve or how TypeScript compiles. */
+const SETTINGS = ['package.json', 'tsconfig.json', 'package-lock.json', 'pnpm-lock.yaml', 'yarn.lock'];
+
+/** Other processes may be about to import a bundle that was just replaced. */
+const KEEP_MS = 60_000;
+
+function cacheDir({ dir }: Layout): string {
+  return join(dir, 'node_modules', '.cache', 'wirewright');
+}
+
+function stamp(layout: Layout, inputs: string[]): string {
+  const own = [...SETTINGS, ...layout.features].map((file) => join(layout.dir, file));
+  const versions = [...new Set([packagePath('dist/cli.js'), ...own, ...inputs])].map((file) => {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    // ctime also moves when a copy or a checkout keeps the old mtime.
+    return stats ? `${stats.size}:${stats.ctimeMs}` : '';
+  });
+  return JSON.stringify([process.version, packagePath(), layout, versions]);
+}
+
+/** The last bundle, if nothing that went into it has changed. It spares a start the compiler. */
+export function readCache(layout: Layout): Bundle | undefined {
+  try {
+    const saved = JSON.parse(readFileSync(join(cacheDir(layout), 'index.json'), 'utf8'));
+    const file = join(cacheDir(layout), saved.file);
+    accessSync(file, constants.R_OK);
+    return saved.stamp === stamp(layout, saved.inputs) ? { file, inputs: saved.inputs } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** `startedAt` is when the compiler started. A project that can't be written to gets a temporary folder. */
+export function writeCache(layout: Layout, compiled: Compiled, startedAt: number): Bundle {
+  const dir = cacheDir(layout);
+  try {
+    mkdirSync(dir, { recursive: true });
+    const bundle = writeBundle(dir, compiled);
+    const { file, inputs } = bundle;
+    // A file saved during the compile may or may not be in it.
+    if (inputs.every((input) => (statSync(input, { throwIfNoEntry: false })?.ctimeMs ?? 0) < startedAt)) {
+      writeFileSync(
+        `${file}.json`,
+        JSON.stringify({ file: basename(file), inputs, stamp: stamp(layout, inputs) }),
+      );
+      renameSync(`${file}.json`, join(dir, 'index.json'));
+    }
+    removeOldBundles(dir);
+    return bundle;
+  } catch {
+    const temporary = mkdtempSync(join(tmpdir(), 'wirewright-'));
+    process.once('exit', () => rmSync(temporary, { recursive: true, force: true }));
+    return writeBundle(temporary, compiled);
+  }
+}
+
+/** Each has a new name, since Node never imports one URL twice. */
+function writeBundle(dir: string, { code, map, inputs }: Compiled): Bundle {
+  const file = join(dir, `${randomId()}.mjs`);
+  // It holds a copy of the config, which may hold tokens.
+  writeFileSync(file, code, { mode: 0o600 });
+  writeFileSync(`${file}.map`, map);
+  return { file, inputs };
+}
+
+function removeOldBundles(dir: string): void {
+  for (const name of readdirSync(dir)) {
+    const age = Date.now() - (statSync(join(dir, name), { throwIfNoEntry: false })?.mtimeMs ?? 0);
+    if (age > KEEP_MS) rmSync(join(dir, name), { force: true });
+  }
+}

@@ -1,0 +1,107 @@
+import { engineOf, type McpServer } from '../../server/server.ts';
+import { Endpoint } from './endpoint.ts';
+import type { HttpHeaders, HttpIo } from './io.ts';
+
+/** The MCP endpoint as a web-standard handler; mount it on the path of your choice. */
+export function fetchHandler(server: McpServer): (request: Request) => Promise<Response> {
+  const endpoint = new Endpoint(engineOf(server));
+  return (request) => new Promise((resolve) => void endpoint.handle(new FetchIo(request, resolve)));
+}
+
+/** What nginx logs for a client that has left. Nobody receives it. */
+const CLIENT_LEFT = 499;
+
+class FetchIo implements HttpIo {
+  readonly method: string;
+  readonly remoteAddress = undefined;
+  readonly #request: Request;
+  readonly #resolve: (response: Response) => void;
+  #stream: ReadableStreamDefaultController<Uint8Array> | undefined;
+  #hasEnded = false;
+  #hasLeft = false;
+  #onDisconnect: (() => void) | undefined;
+
+  constructor(request: Request, resolve: (response: Response) => void) {
+    this.method = request.method;
+    this.#request = request;
+    this.#resolve = resolve;
+  }
+
+  header(name: string): string | undefined {
+    const { headers, url } = this.#request;
+    return headers.get(name) ?? (name === 'host' ? new URL(url).host : undefined);
+  }
+
+  async readBody(maxBytes: number): Promise<string | undefined> {
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    try {
+      const reader = this.#request.body?.getReader();
+      for (let next = await reader?.read(); next?.value; next = await reader?.read()) {
+        size += next.value.length;
+        if (size > maxBytes) return undefined;
+        chunks.push(next.value);
+      }
+    } catch (error) {
+      this.respond(400, {}, 'The request body could not be read.');
+      throw error;
+    }
+    return Buffer.concat(chunks).toString();
+  }
+
+  toRequest(): Request {
+    return this.#request;
+  }
+
+  respond(status: number, headers: HttpHeaders, body?: string): void {
+    this.#hasEnded = true;
+    this.#resolve(new Response(body, { status, headers }));
+  }
+
+  startStream(headers: HttpHeaders): void {
+    const body = new ReadableStream<Uint8Array>(
+      {
+        start: (controller) => {
+          this.#stream = controller;
+        },
+        cancel: () => {
+          this.#stream = undefined;
+          this.#leave();
+        },
+      },
+      new ByteLengthQueuingStrategy({ highWaterMark: 0 }),
+    );
+    this.#resolve(new Response(body, { headers }));
+  }
+
+  write(chunk: string): void {
+    this.#stream?.enqueue(Buffer.from(chunk));
+  }
+
+  endStream(discard: boolean): void {
+    this.#hasEnded = true;
+    if (discard) this.#stream?.error(new Error('The client stopped reading.'));
+    else this.#stream?.close();
+    this.#stream = undefined;
+  }
+
+  get bufferedBytes(): number {
+    return -(this.#stream?.desiredSize ?? 0);
+  }
+
+  onDisconnect(listener: () => void): void {
+    const { signal } = this.#request;
+    this.#onDisconnect = listener;
+    if (this.#hasLeft) listener();
+    else if (signal.aborted) this.#leave();
+    else signal.addEventListener('abort', () => this.#leave());
+  }
+
+  #leave(): void {
+    if (this.#hasEnded) return;
+    this.#hasLeft = true;
+    this.endStream(false);
+    this.respond(CLIENT_LEFT, {});
+    this.#onDisconnect?.();
+  }
+}

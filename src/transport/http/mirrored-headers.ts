@@ -1,0 +1,59 @@
+import { ErrorCode, MetaKey } from '../../protocol/constants.ts';
+import { quote, Refusal } from '../../protocol/errors.ts';
+import type { RequestFrame } from '../../protocol/frame.ts';
+import { isObject, type JsonObject } from '../../protocol/json.ts';
+import type { Engine } from '../../server/engine.ts';
+import { malformedMeta } from '../../server/envelope.ts';
+import type { HttpIo } from './io.ts';
+
+/** The parameter that Mcp-Name repeats. */
+const NAMED_BY = new Map([
+  ['tools/call', 'name'],
+  ['prompts/get', 'name'],
+  ['resources/read', 'uri'],
+]);
+
+/** A gateway may route or authorize by these headers, so they must say what the body says. */
+export function checkMirroredHeaders(engine: Engine, io: HttpIo, { method, params }: RequestFrame): void {
+  const version = (params._meta as JsonObject | undefined)?.[MetaKey.protocolVersion];
+  if (typeof version !== 'string') throw malformedMeta(MetaKey.protocolVersion, 'a string');
+  compare('MCP-Protocol-Version', io.header('mcp-protocol-version'), version);
+  compare('Mcp-Method', io.header('mcp-method'), method);
+
+  const name = params[NAMED_BY.get(method) ?? ''];
+  // Without a name there is nothing to mirror, and the engine has the better message.
+  if (!NAMED_BY.has(method) || typeof name !== 'string') return;
+  compare('Mcp-Name', decode('Mcp-Name', io.header('mcp-name')), name);
+
+  if (method !== 'tools/call') return;
+  for (const { header, path } of engine.registry.tools.get(name)?.mirroredParams ?? []) {
+    const value = path.reduce<unknown>(
+      (node, key) => (isObject(node) ? node[key] : undefined),
+      params.arguments,
+    );
+    compare(header, decode(header, io.header(header.toLowerCase())), value ?? undefined);
+  }
+}
+
+function compare(header: string, given: string | undefined, value: unknown): void {
+  if (given === value) return;
+  if (given === undefined) throw mismatch(`The ${header} header is missing. It must repeat ${quote(value)}.`);
+  if (typeof value === 'boolean' && given === String(value)) return;
+  if (typeof value === 'number' && /^-?\d+(\.\d+)?$/.test(given) && Number(given) === value) return;
+  throw mismatch(`The ${header} header says ${quote(given)}, but the body says ${quote(value)}.`);
+}
+
+function decode(header: string, value: string | undefined): string | undefined {
+  if (value === undefined) return undefined;
+  if (/[^\t -~]/.test(value))
+    throw mismatch(`The ${header} header must use the =?base64?…?= form for this value.`);
+  const encoded = /^=\?base64\?(.*)\?=$/.exec(value)?.[1];
+  if (encoded === undefined) return value;
+  const bytes = Buffer.from(encoded, 'base64');
+  if (bytes.toString('base64') !== encoded) throw mismatch(`The ${header} header is not valid Base64.`);
+  return bytes.toString();
+}
+
+function mismatch(message: string): Refusal {
+  return new Refusal(ErrorCode.HeaderMismatch, message, { status: 400 });
+}

@@ -1,0 +1,99 @@
+import { ErrorCode } from '../../protocol/constants.ts';
+import { type ProtocolError, Refusal } from '../../protocol/errors.ts';
+import { encodeError } from '../../protocol/frame.ts';
+import type { RequestId } from '../../protocol/types.ts';
+import type { Limits } from '../../server/limits.ts';
+import type { Channel } from '../../server/peer.ts';
+import type { HttpHeaders, HttpIo } from './io.ts';
+
+const STREAM_HEADERS = {
+  'content-type': 'text/event-stream',
+  'cache-control': 'no-cache, no-transform',
+  'x-accel-buffering': 'no',
+};
+
+/** An HTTP response that is plain JSON, unless something has to be sent ahead of the reply. */
+export class Reply implements Channel {
+  /** A cancelled request gets an empty stream, where a notification gets 202. */
+  isForRequest = false;
+  /** Headers that are only known when the reply is. */
+  extraHeaders: (() => HttpHeaders | undefined) | undefined;
+  readonly #io: HttpIo;
+  readonly #limits: Limits;
+  readonly #accept: string;
+  #keepAlive: NodeJS.Timeout | undefined;
+  #hasEnded = false;
+
+  constructor(io: HttpIo, limits: Limits) {
+    this.#io = io;
+    this.#limits = limits;
+    this.#accept = io.header('accept')?.toLowerCase() || '*/*';
+  }
+
+  get canStream(): boolean {
+    return /text\/(event-stream|\*)|\*\/\*/.test(this.#accept);
+  }
+
+  get #takesJson(): boolean {
+    return this.#accept.includes('application/json') || /(application|\*)\/\*/.test(this.#accept);
+  }
+
+  get isAcceptable(): boolean {
+    return this.#takesJson || this.canStream;
+  }
+
+  get isStalled(): boolean {
+    return this.#io.bufferedBytes > this.#limits.maxBufferedBytes;
+  }
+
+  startStream(): void {
+    if (this.#keepAlive) return;
+    this.#io.startStream({ ...STREAM_HEADERS, ...this.extraHeaders?.() });
+    this.#keepAlive = setInterval(() => this.keepAlive(), this.#limits.keepAliveMs).unref();
+  }
+
+  keepAlive(): void {
+    if (!this.isStalled) this.#io.write(': keep-alive\n\n');
+  }
+
+  send(frame: string): void {
+    if (this.#hasEnded) return;
+    this.startStream();
+    this.#io.write(`event: message\ndata: ${frame}\n\n`);
+  }
+
+  end(reply?: string, error?: ProtocolError): void {
+    if (this.#hasEnded) return;
+    const status = error ? statusOf(error) : 200;
+    const body = reply ?? (error && encodeError(undefined, error));
+    const needsStream =
+      body === undefined ? this.isForRequest && this.canStream : status === 200 && !this.#takesJson;
+
+    if (this.#keepAlive || needsStream) {
+      if (body === undefined) this.startStream();
+      else this.send(body);
+      this.#io.endStream(body === undefined && this.isStalled);
+    } else if (body === undefined) {
+      this.#io.respond(202, {});
+    } else {
+      const headers = error instanceof Refusal ? error.headers : this.extraHeaders?.();
+      this.#io.respond(status, { 'content-type': 'application/json', ...headers }, body);
+    }
+    this.drop();
+  }
+
+  refuse(error: ProtocolError, id?: RequestId): void {
+    this.end(encodeError(id, error), error);
+  }
+
+  /** The client has left, so nothing more is written. */
+  drop(): void {
+    this.#hasEnded = true;
+    clearInterval(this.#keepAlive);
+  }
+}
+
+function statusOf(error: ProtocolError): number {
+  if (error instanceof Refusal && error.status) return error.status;
+  return error.code === ErrorCode.MissingRequiredClientCapability ? 400 : 200;
+}

@@ -1,0 +1,58 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { messageOf } from '../../protocol/errors.ts';
+import { engineOf, type McpServer } from '../../server/server.ts';
+import { ownProcess } from '../process.ts';
+import { Endpoint } from './endpoint.ts';
+import { NodeIo } from './node.ts';
+import { isLoopback } from './origin.ts';
+
+const PATH = '/mcp';
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+/** Serves `/mcp` until a signal comes, then drains and exits the process. Returns the endpoint's URL. */
+export async function serveHttp(server: McpServer, { host, port }: Address): Promise<string> {
+  const engine = engineOf(server);
+  if (!isLoopback(host) && engine.options.auth === undefined) {
+    throw new Error(
+      `Refusing to serve on ${host} without auth, since anyone who can reach it could call every tool. ` +
+        "Set auth in wirewright.config.ts, or auth: 'none' if that is what you want.",
+    );
+  }
+  const endpoint = new Endpoint(engine, isLoopback(host));
+  const listener = createServer((request, response) => {
+    const path = request.url === PATH ? PATH : request.url?.replace(/\/?(\?.*)?$/, '');
+    if (path === PATH) void endpoint.handle(new NodeIo(request, response));
+    else response.writeHead(404, { 'content-type': 'text/plain' }).end(`The MCP endpoint is ${PATH}.\n`);
+  });
+  // Longer than proxies and clients keep an idle connection, so that they close it first.
+  listener.keepAliveTimeout = 75_000;
+
+  try {
+    await once(listener.listen({ host, port, backlog: 4096 }), 'listening');
+  } catch (cause) {
+    throw new Error(
+      `Can't listen on ${host}:${port} (${messageOf(cause)}). Choose another --port or --host.`,
+      { cause },
+    );
+  }
+
+  const closed = new Promise((resolve) => listener.on('close', resolve));
+  ownProcess(
+    () => {
+      listener.close();
+      return engine.close();
+    },
+    () => {
+      setInterval(() => listener.closeIdleConnections(), 10);
+      return closed;
+    },
+  );
+  const { port: bound } = listener.address() as AddressInfo;
+  return `http://${host.includes(':') ? `[${host}]` : host}:${bound}${PATH}`;
+}
