@@ -1,0 +1,1 @@
+export default { name: 'wirewright-conformance', version: '1.0.0' };
