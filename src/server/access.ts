@@ -27,7 +27,11 @@ export interface Access {
 /** RFC 6749's scope-token, which is safe inside a quoted header value. */
 const SCOPE = /^[\x21\x23-\x5b\x5d-\x7e]+$/;
 
-export function checkAccess({ scopes }: Access): void {
+export function checkAccess(access: Access): void {
+  const { scopes, scopeChallenge, ...others } = access;
+  // A misspelling would leave the feature open to every caller.
+  const misspelt = Object.keys(others).find((key) => /scope/i.test(key));
+  if (misspelt) throw new Error(`There is no setting "${misspelt}". Use "scopes".`);
   checkStrings('Its scopes', scopes);
   const invalid = scopes?.find((scope) => !SCOPE.test(scope));
   if (invalid !== undefined)
@@ -61,7 +65,7 @@ export async function mayAccess(exchange: Exchange, access: Access): Promise<boo
 export async function authorize(exchange: Exchange, access: Access): Promise<void> {
   const needed = await challenge(exchange, access);
   if (!needed) return;
-  checkAccess(needed);
+  checkAccess({ scopes: needed.scopes });
   const scopes = needed.scopes.join(' ');
   const advice =
     exchange.peer.caller === ANONYMOUS ? ' The server has no `auth` set up, so nobody has scopes.' : '';

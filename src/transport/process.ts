@@ -1,20 +1,20 @@
+import type { Engine } from '../server/engine.ts';
 import { logError } from '../server/log.ts';
-
-/** How long the last output gets to leave the process, once calls have drained. */
-const FLUSH_MS = 2000;
 
 /**
  * For a server that has the process to itself. One call's stray error must not end the others, and a
  * signal drains before it exits. Returns the function that drains and exits.
  */
-export function ownProcess(drain: () => Promise<void>, flush: () => Promise<unknown>): () => void {
+export function ownProcess(engine: Engine, flush: () => Promise<unknown>, onStop?: () => void): () => void {
   surviveStrayErrors();
   let isStopping = false;
   const stop = async () => {
     if (isStopping) return;
     isStopping = true;
-    await drain().catch((error) => logError('The shutdown did not go cleanly', error));
-    setTimeout(() => process.exit(0), FLUSH_MS);
+    onStop?.();
+    await engine.close().catch((error) => logError('The shutdown did not go cleanly', error));
+    // A client that has stopped reading must not hold the process.
+    setTimeout(() => process.exit(0), engine.limits.drainMs);
     await flush();
     process.stderr.write('', () => process.exit(0));
   };

@@ -1,5 +1,6 @@
-import { invalidParams } from '../../protocol/errors.ts';
+import { invalidParams, type Refusal } from '../../protocol/errors.ts';
 import type { JsonObject } from '../../protocol/json.ts';
+import { type Access, authorize, isGuarded } from '../access.ts';
 import { reachStore } from '../events.ts';
 import type { Exchange } from '../exchange.ts';
 import { digest, randomId } from '../seal.ts';
@@ -17,18 +18,23 @@ interface Ticket {
 export async function runWithTicket(
   exchange: Exchange,
   name: string,
+  access: Access,
   args: JsonObject,
   run: Run,
 ): Promise<JsonObject> {
   const { engine, params } = exchange;
-  const retry = params.requestState === undefined ? undefined : bindingOf(exchange, name, args);
-  const memory = retry && (await redeem(exchange, retry));
+  // In this order: a ticket that isn't the caller's is invalid whatever their scopes, and no refusal spends one.
+  const retry =
+    params.requestState === undefined ? undefined : openTicket(exchange, bindingOf(exchange, name, args));
+  if (isGuarded(access)) await authorize(exchange, access);
+  if (retry && !(await reachStore(engine.store.spend(`ticket:${retry.id}`, retry.expiresAt))))
+    throw invalidTicket();
 
-  const outcome = await new Round(exchange, memory).run(args, run);
+  const outcome = await new Round(exchange, retry?.memory).run(args, run);
   if ('result' in outcome) return outcome.result;
 
   const ticket: Ticket = { version: 1, id: randomId(), memory: outcome.memory };
-  const binding = retry ?? bindingOf(exchange, name, exchange.originalArguments());
+  const binding = retry?.binding ?? bindingOf(exchange, name, exchange.originalArguments());
   return {
     resultType: 'input_required',
     inputRequests: Object.keys(outcome.requests).length > 0 ? outcome.requests : undefined,
@@ -40,12 +46,13 @@ function bindingOf({ peer, method }: Exchange, name: string, args: JsonObject): 
   return ['ticket', peer.caller.principal, method, name, digest(args)];
 }
 
-async function redeem({ engine, params }: Exchange, binding: string[]): Promise<Memory> {
+function openTicket({ engine, params }: Exchange, binding: string[]) {
   const opened = engine.sealer.open<Ticket>(binding, params.requestState);
-  if (opened?.value.version === 1) {
-    // Malformed answers are refused first, so that they don't use the ticket up.
-    const memory = remember(opened.value.memory, params.inputResponses);
-    if (await reachStore(engine.store.spend(`ticket:${opened.value.id}`, opened.expiresAt))) return memory;
-  }
-  throw invalidParams('Invalid or expired requestState');
+  if (opened?.value.version !== 1) throw invalidTicket();
+  const { id, memory } = opened.value;
+  return { id, binding, expiresAt: opened.expiresAt, memory: remember(memory, params.inputResponses) };
+}
+
+function invalidTicket(): Refusal {
+  return invalidParams('Invalid or expired requestState');
 }

@@ -43,7 +43,7 @@ function convert(source: SchemaSource, direction: Direction): Schema {
   const portable = toPortable(source, { keepCombinators: true });
   // An author who names the dialect has written the wire form by hand.
   const json = source.$schema === DIALECT ? source : toPortable(source);
-  return { json, validate: jsonSchemaValidator(portable) };
+  return { json, validate: jsonSchemaValidator(portable, direction) };
 }
 
 export function isStandard(value: unknown): value is StandardSchemaV1 {

@@ -43,16 +43,11 @@ export async function serveHttp(server: McpServer, { host, port }: Address): Pro
   }
 
   const closed = new Promise((resolve) => listener.on('close', resolve));
-  ownProcess(
-    () => {
-      listener.close();
-      return engine.close();
-    },
-    () => {
-      setInterval(() => listener.closeIdleConnections(), 10);
-      return closed;
-    },
-  );
+  const flush = () => {
+    setInterval(() => listener.closeIdleConnections(), 10);
+    return closed;
+  };
+  ownProcess(engine, flush, () => listener.close());
   const { port: bound } = listener.address() as AddressInfo;
   return `http://${host.includes(':') ? `[${host}]` : host}:${bound}${PATH}`;
 }

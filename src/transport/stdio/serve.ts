@@ -10,8 +10,5 @@ export function serveStdio(server: McpServer): void {
   const engine = engineOf(server);
   const { input, output } = guardStdio();
   const connection = new Connection(engine, input, output, () => stop());
-  const stop = ownProcess(
-    () => engine.close(),
-    () => connection.flushed(),
-  );
+  const stop = ownProcess(engine, () => connection.flushed());
 }
