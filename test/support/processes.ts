@@ -44,6 +44,7 @@ export class Process {
 
   async stop(signal: NodeJS.Signals = 'SIGKILL') {
     this.child.kill(signal);
+    this.child.stdout.resume();
     return this.exited;
   }
 }

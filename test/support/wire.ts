@@ -29,6 +29,7 @@ export abstract class Wire {
   /** Frames that have arrived and that nobody has taken. */
   readonly inbox: any[] = [];
   #waiting: (() => void)[] = [];
+  #failure: Error | undefined;
   #ids = 0;
   #isLegacy = false;
 
@@ -43,8 +44,16 @@ export abstract class Wire {
     for (const wake of this.#waiting.splice(0)) wake();
   }
 
+  protected fail(error: Error) {
+    this.#failure = error;
+    for (const wake of this.#waiting.splice(0)) wake();
+  }
+
   async next(matches = (_frame: any) => true) {
-    while (!this.inbox.some(matches)) await new Promise<void>((wake) => this.#waiting.push(wake));
+    while (!this.inbox.some(matches)) {
+      if (this.#failure) throw this.#failure;
+      await new Promise<void>((wake) => this.#waiting.push(wake));
+    }
     return this.inbox.splice(this.inbox.findIndex(matches), 1)[0];
   }
 
@@ -78,6 +87,10 @@ export class StdioWire extends Wire {
     super();
     this.process = new Process(args, options);
     createInterface(this.process.child.stdout).on('line', (line) => this.received(line));
+    // Without this, a test that waits on a server that has died would time out and not say why.
+    void this.process.exited.then((code) =>
+      this.fail(new Error(`It exited with ${code}:\n${this.process.stderr}`)),
+    );
     onTestFinished(async () => void (await this.process.stop()));
   }
 
