@@ -40,7 +40,7 @@ test('TypeScript runs as people write and save it, under node_modules too', asyn
       import { type McpServer, ToolError } from 'wirewright';
       import * as z from 'zod';
       import { Box } from '../../lib/level.js';
-      import { Level } from '@lib/level';
+      import { Level } from '../../lib/level';
       import old from '../../lib/old.cjs';
       import data from '../../lib/data.json' with { type: 'json' };
       const note: string = await Promise.resolve(readFileSync(new URL('./note.txt', import.meta.url), 'utf8'));

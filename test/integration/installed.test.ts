@@ -1,0 +1,70 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect, test } from 'vitest';
+import { root, scratchDir } from '../support/paths.ts';
+import { writeFiles } from '../support/processes.ts';
+import { StdioWire, textOf } from '../support/wire.ts';
+import { condaBin } from './programs.ts';
+
+const run = (cwd: string, command: string, ...args: string[]) =>
+  execFileSync(command, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
+
+const sources: Record<string, () => string> = {
+  'npm pack'() {
+    const out = scratchDir();
+    run(root, 'npm', 'pack', '--ignore-scripts', '--pack-destination', out);
+    return join(out, run(out, 'ls').trim());
+  },
+  // A repository of the working tree, so that what is not committed yet is tested too.
+  'a git URL'() {
+    const repository = scratchDir();
+    const files = run(root, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard').split(
+      '\0',
+    );
+    for (const file of files.filter((each) => each && existsSync(join(root, each)))) {
+      cpSync(join(root, file), join(repository, file));
+    }
+    run(repository, 'git', 'init');
+    run(repository, 'git', 'add', '--all');
+    run(
+      repository,
+      'git',
+      '-c',
+      'user.name=test',
+      '-c',
+      'user.email=test@example.com',
+      'commit',
+      '-m',
+      'test',
+    );
+    return `git+${pathToFileURL(repository)}`;
+  },
+};
+
+test.for(Object.keys(sources))(
+  'installed from %s, it serves a TypeScript features folder',
+  async (source) => {
+    const dir = scratchDir('installed project ');
+    writeFiles(dir, { 'package.json': '{ "private": true }' });
+    run(dir, 'npm', 'install', '--prefer-offline', sources[source](), 'zod@4');
+    // One copy is the project itself; the other is a project that was installed as a package.
+    const projects = [dir, join(dir, 'node_modules/some-server')];
+    for (const project of projects) cpSync(join(root, 'examples/lab'), project, { recursive: true });
+
+    for (const version of ['20.19', '22', '24']) {
+      const node = join(condaBin(`nodejs=${version}`), 'node');
+      expect(run(dir, node, '--version')).toMatch(`v${version}.`);
+      for (const project of projects) {
+        const wire = new StdioWire(['serve', project], {
+          command: [node, join(dir, 'node_modules/.bin/wirewright')],
+          cwd: '/',
+        });
+        expect(textOf(await wire.call('greet', { name: version }))).toBe(`Hello, ${version}!`);
+        expect((await wire.call('deploy', { env: 'prod' })).result.resultType).toBe('input_required');
+        expect(wire.process.stderr).toBe('');
+      }
+    }
+  },
+);
