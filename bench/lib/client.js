@@ -1,0 +1,100 @@
+const MODERN = '2026-07-28';
+const LEGACY = '2025-11-25';
+const capabilities = { elicitation: { form: {} } };
+const clientInfo = { name: 'bench', version: '1.0.0' };
+const ENVELOPE = JSON.stringify({
+  'io.modelcontextprotocol/protocolVersion': MODERN,
+  'io.modelcontextprotocol/clientCapabilities': capabilities,
+  'io.modelcontextprotocol/clientInfo': clientInfo,
+}).slice(1, -1);
+
+export const YES = { action: 'accept', content: { confirm: true } };
+
+/** The least client that speaks an era over a link. It says yes to every question. */
+export class Client {
+  onNotification;
+  #link;
+  #era;
+  #token;
+  #id = 0;
+  #waiting = new Map();
+  #lastList;
+
+  constructor(link, era, token) {
+    this.#link = link;
+    this.#era = era;
+    this.#token = token;
+    link.onFrame = (text) => this.#receive(text);
+  }
+
+  async connect() {
+    if (this.#era === 'modern') return this;
+    await this.request('initialize', { protocolVersion: LEGACY, capabilities, clientInfo });
+    await this.send({ method: 'notifications/initialized' });
+    return this;
+  }
+
+  /** Resolves to the result. `onProgress` also asks for progress. */
+  request(method, params = {}, onProgress = undefined) {
+    const id = ++this.#id;
+    const meta = [this.#era === 'modern' && ENVELOPE, onProgress && `"progressToken":${id}`]
+      .filter(Boolean)
+      .join();
+    const members = [JSON.stringify(params).slice(1, -1), meta && `"_meta":{${meta}}`].filter(Boolean);
+    const frame = `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":{${members.join()}}}`;
+    return new Promise((resolve, reject) => {
+      this.#waiting.set(id, { resolve, reject, onProgress });
+      const sent = this.#link.send(frame, this.#headers(method, params.name ?? params.uri));
+      sent?.then(() => this.#waiting.delete(id) && reject(new Error(`No reply to ${method}.`)), reject);
+    });
+  }
+
+  send(message) {
+    return this.#link.send(JSON.stringify({ jsonrpc: '2.0', ...message }), this.#headers());
+  }
+
+  get lastId() {
+    return this.#id;
+  }
+
+  #headers(method, name) {
+    const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
+    if (this.#token) headers.authorization = `Bearer ${this.#token}`;
+    if (this.#era === 'legacy') {
+      if (this.#link.session) headers['mcp-session-id'] = this.#link.session;
+      headers['mcp-protocol-version'] = LEGACY;
+      return headers;
+    }
+    headers['mcp-protocol-version'] = MODERN;
+    headers['mcp-method'] = method;
+    if (name) headers['mcp-name'] = name;
+    return headers;
+  }
+
+  #receive(text) {
+    const frame = this.#parse(text);
+    if (frame.method === undefined) {
+      const waiting = this.#waiting.get(frame.id);
+      this.#waiting.delete(frame.id);
+      if (frame.error)
+        waiting?.reject(Object.assign(new Error(frame.error.message), { code: frame.error.code }));
+      else waiting?.resolve(frame.result);
+    } else if (frame.id !== undefined) {
+      this.send({ id: frame.id, result: YES });
+    } else {
+      this.#waiting.get(frame.params?.progressToken)?.onProgress();
+      this.onNotification?.(frame);
+    }
+  }
+
+  /** Parsing a list costs more than serving it. One that equals the last, byte for byte, is that list. */
+  #parse(text) {
+    const start = text.length > 2000 && /^\{"jsonrpc":"2\.0","id":(\d+),/.exec(text);
+    if (!start) return JSON.parse(text);
+    const rest = text.slice(start[0].length);
+    if (rest === this.#lastList?.rest) return { id: Number(start[1]), result: this.#lastList.result };
+    const frame = JSON.parse(text);
+    if (frame.result?.tools) this.#lastList = { rest, result: frame.result };
+    return frame;
+  }
+}
