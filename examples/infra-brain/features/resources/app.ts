@@ -1,0 +1,33 @@
+import { type McpServer, ResourceNotFoundError, ResourceTemplate } from 'wirewright';
+import { NoSuchApp } from '../../lib/argocd/client.ts';
+import { reportApp } from '../../lib/argocd/report.ts';
+import { appName } from '../../lib/arguments.ts';
+import { renderPage } from '../../lib/paging.ts';
+import { sources } from '../../lib/sources.ts';
+
+export function register(server: McpServer): void {
+  const { argocd } = sources();
+  if (!argocd) return;
+
+  const template = new ResourceTemplate('argocd://apps/{name}', {
+    async list(ctx) {
+      const names = await argocd.appNames(ctx.mcpReq.signal);
+      return { resources: names.map((name) => ({ name, uri: `argocd://apps/${encodeURIComponent(name)}` })) };
+    },
+    complete: { name: (typed, _chosen, ctx) => argocd.completeName(typed, ctx?.mcpReq.signal) },
+  });
+
+  server.registerResource(
+    'app',
+    template,
+    { description: "An Argo CD app's status.", mimeType: 'text/plain' },
+    async (uri, variables, ctx) => {
+      const name = appName.safeParse(variables.name).data;
+      if (!name) throw new ResourceNotFoundError(uri.href);
+      const app = await argocd.getApp(name, ctx.mcpReq.signal).catch((error) => {
+        throw error instanceof NoSuchApp ? new ResourceNotFoundError(uri.href, error.message) : error;
+      });
+      return renderPage(reportApp(app, argocd.url), () => 'get_argocd_app_status pages through them.');
+    },
+  );
+}
