@@ -1,7 +1,6 @@
 import type { Era } from '../protocol/revisions.ts';
-
-export type Side = 'client' | 'server';
-export type Severity = 'error' | 'warning' | 'info';
+import type { Side } from '../wire/events.ts';
+import type { Severity } from '../wire/rule.ts';
 
 /** A rule that a line breaks. */
 export interface Fault {
@@ -33,6 +32,7 @@ export interface Row {
   /** For a retry: the `input_required` result that it answers, and which round it starts. */
   retries?: number;
   round?: number;
+  /** Rule ids, the most particular first. */
   follows: string[];
   breaks: Fault[];
   raw: string;
@@ -51,7 +51,7 @@ export interface Summary {
   requests: number;
   faults: Record<Side, Record<Severity, number>>;
   /** For each rule that was broken: how often, and the first place. */
-  broken: (Fault & { count: number; line: number })[];
+  broken: (Fault & { count: number; line: number; era?: Era })[];
   /** The first of the requests that got no answer, and how many there are in all. */
   unanswered: Unanswered[];
   unansweredCount: number;
@@ -60,9 +60,13 @@ export interface Summary {
 }
 
 export interface RuleText {
-  summary: string;
+  title: string;
   fix: string;
-  spec: string;
+  spec: Record<Era, string>;
+}
+
+export function specLink({ spec }: RuleText, era: Era = 'modern'): string {
+  return spec[era];
 }
 
 export function formatDuration(ms: number): string {
@@ -72,6 +76,20 @@ export function formatDuration(ms: number): string {
 
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function totals({ frames, requests, faults: { client, server }, unansweredCount }: Summary): string {
+  return [
+    plural(frames, 'frame'),
+    plural(requests, 'request'),
+    plural(client.error + server.error, 'error'),
+    plural(client.warning + server.warning, 'warning'),
+    `${unansweredCount.toLocaleString('en')} unanswered`,
+  ].join(' · ');
+}
+
+export function hasError({ faults }: Summary): boolean {
+  return faults.client.error + faults.server.error > 0;
 }
 
 /** Whose fault it is, in one line. */

@@ -1,4 +1,4 @@
-import { type Fault, formatDuration, plural, type RuleText } from '../row.ts';
+import { type Fault, formatDuration, plural, type RuleText, specLink } from '../row.ts';
 import { byId, el } from './dom.ts';
 import { jsonView } from './json-view.ts';
 import type { Item } from './model.ts';
@@ -21,7 +21,7 @@ export function showDetail(
     item.unanswered &&
     el('div', 'fault is-warning', el('strong', '', 'No answer'), el('p', '', item.unanswered));
   const followed = item.follows.map((id) =>
-    el('p', 'follows', ruleLink(id, rules[id]), ' ', rules[id]?.summary),
+    el('p', 'follows', ruleLink(id, rules[id], item), ' ', rules[id]?.title),
   );
 
   pane.replaceChildren(
@@ -31,7 +31,7 @@ export function showDetail(
       el('p', 'facts', ...facts(item).map((fact) => el('span', '', fact))),
       el('h2', '', item.title),
       item.meaning && el('p', '', item.meaning),
-      ...item.breaks.map((fault) => faultCard(fault, rules[fault.rule])),
+      ...item.breaks.map((fault) => faultCard(fault, rules[fault.rule], item)),
       unanswered,
       section('This call', ...callLines(item, pick)),
       item.raw && section('As recorded', jsonView(item.raw)),
@@ -50,7 +50,11 @@ function facts(item: Item): string[] {
   ].filter((fact) => typeof fact === 'string');
 }
 
-function faultCard({ rule, severity, side, message }: Fault, text: RuleText | undefined): HTMLElement {
+function faultCard(
+  { rule, severity, side, message }: Fault,
+  text: RuleText | undefined,
+  item: Item,
+): HTMLElement {
   return el(
     'div',
     `fault is-${severity}`,
@@ -63,12 +67,16 @@ function faultCard({ rule, severity, side, message }: Fault, text: RuleText | un
     ),
     el('p', '', message),
     text && el('p', '', el('em', '', 'Fix: '), text.fix),
-    ruleLink(rule, text),
+    ruleLink(rule, text, item),
   );
 }
 
-function ruleLink(id: string, text: RuleText | undefined): HTMLElement {
-  return Object.assign(el('a', '', id), { href: text?.spec ?? '', target: '_blank', rel: 'noreferrer' });
+function ruleLink(id: string, text: RuleText | undefined, item: Item): HTMLElement {
+  return Object.assign(el('a', '', id), {
+    href: text ? specLink(text, item.era) : '',
+    target: '_blank',
+    rel: 'noreferrer',
+  });
 }
 
 /** The lines of the same call, around the selected one. */

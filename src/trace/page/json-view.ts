@@ -1,3 +1,4 @@
+import { printable, printableLines } from '../../wire/terminal.ts';
 import { el } from './dom.ts';
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|\{\s*\}|\[\s*\]|[{}[\],]|[^\s{}[\],]+/g;
@@ -5,7 +6,7 @@ const MAX_INDENT = 20;
 
 /** Indents the text token by token. Parsing it would round big ids and drop repeated keys. */
 export function jsonView(raw: string): HTMLElement {
-  if (!isJson(raw)) return el('pre', '', raw);
+  if (!isJson(raw)) return el('pre', '', printableLines(raw));
   const view = el('pre');
   let depth = 0;
   const newline = () => `\n${'  '.repeat(Math.min(depth, MAX_INDENT))}`;
@@ -17,8 +18,8 @@ export function jsonView(raw: string): HTMLElement {
       depth--;
       view.append(newline() + token);
     } else if (token === ',') view.append(token + newline());
-    else if (colon) view.append(el('span', 'key', token), ' ');
-    else view.append(el('span', token.startsWith('"') ? 'string' : 'literal', token));
+    else if (colon) view.append(el('span', 'key', printable(token)), ' ');
+    else view.append(el('span', token.startsWith('"') ? 'string' : 'literal', printable(token)));
   }
   return view;
 }

@@ -1,5 +1,5 @@
 // Runs in the browser. The build bundles it, and html.ts writes it into each page.
-import { plural, verdict } from '../row.ts';
+import { hasError, plural, totals, verdict } from '../row.ts';
 import { showDetail } from './detail.ts';
 import { byId, el } from './dom.ts';
 import { type Item, isProblem, link, matcher, type PageData } from './model.ts';
@@ -95,20 +95,11 @@ byId('theme').addEventListener('click', () => {
 });
 
 function showSummary({ name, summary }: PageData): void {
-  const { client, server } = summary.faults;
-  const errors = client.error + server.error;
-  const counts = [
-    plural(summary.frames, 'frame'),
-    plural(summary.requests, 'request'),
-    plural(errors, 'error'),
-    plural(client.warning + server.warning, 'warning'),
-    `${summary.unansweredCount.toLocaleString('en')} unanswered`,
-  ];
   document.title = `${name} · Wirewright`;
   byId('summary').append(
     el('h1', '', name),
-    el('span', `verdict ${errors > 0 ? 'is-error' : 'is-fine'}`, verdict(summary)),
-    el('span', 'muted', counts.join(' · ')),
+    el('span', `verdict ${hasError(summary) ? 'is-error' : 'is-fine'}`, verdict(summary)),
+    el('span', 'muted', totals(summary)),
   );
   byId('notes').append(...summary.notes.map((note) => el('p', '', note)));
 }

@@ -1,4 +1,5 @@
-import type { Row, RuleText, Severity, Summary } from '../row.ts';
+import type { Severity } from '../../wire/rule.ts';
+import type { Row, RuleText, Summary } from '../row.ts';
 
 export interface PageData {
   name: string;
