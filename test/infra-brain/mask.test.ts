@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { hideValues, mask } from '../../examples/infra-brain/lib/mask.ts';
-import { joinLines, quoteMessage, quoteText } from '../../examples/infra-brain/lib/text.ts';
+import { joinLines, quoteLabels, quoteMessage, quoteText } from '../../examples/infra-brain/lib/text.ts';
 
 const TAIL = 'x1Y2'.repeat(9);
 
@@ -15,6 +15,9 @@ describe('credentials in free text', () => {
     ['"{\\"apiKey\\":\\"a b\\",\\"n\\":1}"', '"{\\"apiKey\\":[masked],\\"n\\":1}"'],
     ['{"name":"DB_PASSWORD","value":"hunter2"}', '{"name":"DB_PASSWORD","value":[masked]}'],
     ["{'token': 'abc'}", "{'token': [masked]}"],
+    ['{"X-Api-Key":["abc"],"n":1}', '{"X-Api-Key":[masked],"n":1}'],
+    ['password=a"b next', 'password=[masked] next'],
+    ['<password>hunter2</password> next', '<password>[masked] next'],
     ['Server=db;Pwd=hunter2', 'Server=db;Pwd=[masked]'],
     ['mysql --password hunter2 -h db', 'mysql --password [masked] -h db'],
     ['curl -u bo:hunter2 host', 'curl -u bo:[masked] host'],
@@ -44,6 +47,7 @@ describe('credentials in free text', () => {
     'secret "db" not found',
     'failed to get token: connection refused',
     "couldn't find key password in Secret shop/db",
+    'cannot fetch token: 401 Unauthorized',
     'Basic authentication is required',
     'ssh://git@git.invalid/shop.git',
     'https://registry.invalid:5000/web@sha256:abcdef0123',
@@ -74,6 +78,8 @@ describe('credentials in free text', () => {
     '://a:',
     'token=',
     'token="',
+    'token>',
+    'token=["',
     '--set a',
     '--a-',
     '{"',
@@ -122,6 +128,20 @@ test("a setting's value gives way to its name, however it is spelt", () => {
   );
   expect(hide('db.internal 4711 a"b c/d( a\\"b c/d( a%22b+c%2Fd%28 production web-shop')).toBe(
     '[$DB_HOST] [$PIN_CODE_KEY] [$LOGIN] [$LOGIN] [$LOGIN] production web-shop',
+  );
+});
+
+test('a very long value, among very many, is hidden whole', () => {
+  const value = Array.from({ length: 5000 }, (_, n) => `canary${n}`).join('-');
+  const many = Array.from({ length: 20_000 }, (_, n) => ({ name: `V${n}`, value: `${n}-of-many` }));
+  const hidden = hideValues([...many, { name: 'BLOB', value }], [])(`${value} 19999-of-many`);
+  expect(hidden).toMatch(/^(\[\$BLOB\])+ \[\$V19999\]$/);
+});
+
+test('of too many labels, the short ones stay', () => {
+  const long = Object.fromEntries(['id', 'image', 'name', 'path'].map((name) => [name, 'x'.repeat(200)]));
+  expect(quoteLabels({ ...long, pod: 'web-0', zone: 'a' })).toMatch(
+    /^id=.* pod=web-0 zone=a \(\+2 labels\)$/,
   );
 });
 

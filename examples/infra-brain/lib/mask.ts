@@ -9,10 +9,10 @@ const SECRET_NAME = `(?:${SECRET_WORD})(?:[_.-]?(?:key|base|hash|value|data)){0,
 const NAMES_A_SECRET = new RegExp(`${SECRET_WORD}|key$`, 'i');
 
 /** A quoted string, also one in JSON that is itself in a string, or else a word. */
-const VALUE = /\\"(?:(?!\\").)*(?:\\")?|"(?:[^"\\]|\\.)*"?|'[^']*'?|[^\s"']+/.source;
+const VALUE = /\[?(?:\\"(?:(?!\\").)*(?:\\")?|"(?:[^"\\]|\\.)*"?|'[^']*'?)\]?|(?:[^\s"']|["'](?=\w))+/.source;
 /** In "can't get token: connection refused", what follows the colon is the diagnosis. */
 const PROSE =
-  /(?:context|connection|dial|error|failed|invalid|missing|no|not|open|permission|rpc|secrets?|token|unable|unexpected) /
+  /(?:\d{3}|context|connection|dial|error|failed|invalid|missing|no|not|open|permission|rpc|secrets?|token|unable|unexpected) /
     .source;
 
 /** Each keeps its first group, and masks the rest of its match. */
@@ -28,7 +28,7 @@ const PATTERNS = [
   /(\s(?:-u|--user) [^\s:]{1,64}:)\S+/g,
   /([?&]key=)[^\s&"]+/g,
   new RegExp(
-    `(${SECRET_NAME}\\\\?["']?(?:, ?\\\\?"?value\\\\?"?)? {0,8}(?:=>|=|:(?! ${PROSE})) {0,8})(?:${VALUE})`,
+    `(${SECRET_NAME}\\\\?["']?(?:, ?\\\\?"?value\\\\?"?)? {0,8}(?:=>?|>(?=[^<]{1,256}</)|:(?! ${PROSE})) {0,8})(?:${VALUE})`,
     'gi',
   ),
   new RegExp(`(--[\\w-]{0,32}?${SECRET_NAME} )(?!-)(?:${VALUE})`, 'gi'),
@@ -87,7 +87,8 @@ export function hideValues(settings: NamedValue[], publicNames: string[]): Hider
     value.length < 6 || /^(?:[a-z]{1,10}|\d{1,10})$/i.test(value) || published.includes(value);
   const names = new Map<string, string>();
   for (const { name, value = '' } of settings) {
-    for (const line of value.split('\n').map((part) => part.trim().slice(0, 2000))) {
+    // Line by line, as a log has it, and in pieces that a regular expression can hold.
+    for (const line of value.match(/\S(?:.{0,2000}\S)?/g) ?? []) {
       if (NAMES_A_SECRET.test(name) ? line.length < 4 || /^(?:true|false)$/.test(line) : isPlain(line))
         continue;
       const spellings = [

@@ -5,6 +5,7 @@ import { dropManifests, type Hider, mask } from './mask.ts';
 export type Line = string | false | undefined;
 
 const MAX_LINE = 600;
+const MAX_LABELS = 280;
 const FEW_TOKENS = 150;
 
 /** Each entry stays one line, so nothing that a source says can pass for a line of ours. */
@@ -26,9 +27,20 @@ export function quoteMessage(message: string | undefined, hide?: Hider): string 
   return message && quoteText(dropManifests(message), { hide, max: 300 });
 }
 
+/** Where they don't all fit, the longest go first: those are IDs and paths, not `pod` or `namespace`. */
 export function quoteLabels(labels: Record<string, string>): string {
   const pairs = Object.entries(labels).map(([name, value]) => quoteText(`${name}=${value}`, { max: 90 }));
-  return cut(pairs.join(' '), 280);
+  let room = MAX_LABELS;
+  const fitting = new Set<string>();
+  for (const pair of pairs.toSorted((a, b) => a.length - b.length)) {
+    room -= pair.length + 1;
+    if (room >= 0) fitting.add(pair);
+  }
+  const rest = pairs.length - fitting.size;
+  return joinParts(
+    [...pairs.filter((pair) => fitting.has(pair)), rest > 0 && `(+${plural(rest, 'label')})`],
+    ' ',
+  );
 }
 
 export function printable(text: string): string {

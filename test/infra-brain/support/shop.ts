@@ -158,7 +158,7 @@ export function event(id: string, name: string, fields: object) {
 export const events = () => [
   event('a', CRASHING_POD, {
     reason: 'Unhealthy',
-    message: 'Liveness probe failed: Get "http://10.0.0.7/health?token=event-canary": EOF',
+    message: 'Liveness probe failed: Get "http://10.0.0.7/health?token=event-canary": no user env-canary',
     count: 7,
     lastTimestamp: hoursAgo(0.2),
   }),

@@ -76,9 +76,8 @@ async function warnings(subject: Subject, cluster: Cluster, pods: ListedPod[]): 
 
   const hiders = [hideEnvironment(pods), ...(app ? [hideParameters(app)] : [])];
   const events = lists.flatMap(({ items }) => items).filter((event) => subject.hasEvent(event));
-  const rows = eventRows(events, namespaces.length > 1, (text) =>
-    hiders.reduce((rest, hide) => hide(rest), text),
-  );
+  const hide = (text: string) => hiders.reduce((rest, hider) => hider(rest), text);
+  const rows = eventRows(events, namespaces.length > 1, () => hide);
   return [
     rows.length > 0 ? 'Warning events:' : 'No warning events.',
     lists.find(({ warning }) => warning)?.warning,

@@ -2,8 +2,9 @@ import * as z from 'zod';
 import type { Hider } from '../mask.ts';
 import { fingerprint, type Row } from '../paging.ts';
 import { ago, joinParts, quoteMessage } from '../text.ts';
-import { optionalText as text } from '../upstream.ts';
+import { asFailure, optionalText as text } from '../upstream.ts';
 import { type Cluster, type Collection, type Listed, pageOf } from './client.ts';
+import { hideEnvironment, PODS } from './pods.ts';
 
 /** Newer components leave `count` and `lastTimestamp` empty, and fill in `eventTime` and `series`. */
 const Event = z
@@ -38,7 +39,7 @@ export function listWarnings(cluster: Cluster, namespace?: string, name?: string
 }
 
 /** One row for each object and reason, with its latest message. The keys sort from old to new. */
-export function eventRows(events: Event[], showNamespace: boolean, hide?: Hider): Row[] {
+export function eventRows(events: Event[], showNamespace: boolean, hiderFor: (event: Event) => Hider): Row[] {
   const groups = new Map<string, Event>();
   for (const event of events.toSorted((a, b) => Date.parse(a.time) - Date.parse(b.time))) {
     // "Failed" is the reason both for why an image can't be pulled and for the bare "Error: ErrImagePull".
@@ -51,12 +52,33 @@ export function eventRows(events: Event[], showNamespace: boolean, hide?: Hider)
     ]);
     groups.set(id, { ...event, count: event.count + (groups.get(id)?.count ?? 0) });
   }
-  return [...groups].map(([id, { namespace, kind, name, reason, message, count, time }]) => {
-    const facts = joinParts([reason, count > 1 && `${count} times`, ago(time)]);
-    const subject = `- ${kind} ${showNamespace ? `${namespace}/` : ''}${name}`;
-    return {
-      key: time.slice(0, 19) + id,
-      lines: [joinParts([subject, facts, quoteMessage(message, hide)], ': ')],
-    };
-  });
+  return [...groups].map(([id, event]) => ({
+    key: event.time.slice(0, 19) + id,
+    get lines() {
+      const { namespace, kind, name, reason, message, count, time } = event;
+      const subject = `- ${kind} ${showNamespace ? `${namespace}/` : ''}${name}`;
+      const facts = joinParts([reason, count > 1 && `${count} times`, ago(time)]);
+      return [joinParts([subject, facts, quoteMessage(message, hiderFor(event))], ': ')];
+    },
+  }));
+}
+
+/** A probe's or a hook's output lands in an event, and may repeat the pod's environment. */
+export async function podHiders(
+  cluster: Cluster,
+  { items, namespace }: Listed<Event>,
+): Promise<(event: Event) => Hider> {
+  const aboutPods = items.filter(({ kind }) => kind === 'Pod');
+  const namespaces = [...new Set(aboutPods.map((event) => event.namespace))];
+  // Without the right to list pods, the patterns still apply.
+  const list =
+    aboutPods.length > 0 &&
+    (await cluster
+      .list(PODS, { namespace: namespaces.length === 1 ? namespaces[0] : namespace })
+      .catch(asFailure));
+  const pods = list && 'items' in list ? list.items : [];
+  return (event) =>
+    hideEnvironment(
+      pods.filter(({ metadata }) => metadata.name === event.name && metadata.namespace === event.namespace),
+    );
 }

@@ -1,7 +1,7 @@
 import type { McpServer } from 'wirewright';
 import * as z from 'zod';
 import { cursor, namespace, objectName, optional, READ_ONLY } from '../../../lib/arguments.ts';
-import { eventRows, listWarnings } from '../../../lib/kubernetes/events.ts';
+import { eventRows, listWarnings, podHiders } from '../../../lib/kubernetes/events.ts';
 import { openPager } from '../../../lib/paging.ts';
 import { sources } from '../../../lib/sources.ts';
 import { plural } from '../../../lib/text.ts';
@@ -25,7 +25,7 @@ export function register(server: McpServer): void {
       const pager = openPager(ctx, 'events', args);
       const cluster = await kubernetes.open(ctx.mcpReq.signal);
       const list = await listWarnings(cluster, args.namespace, args.name);
-      const rows = eventRows(list.items, !list.namespace);
+      const rows = eventRows(list.items, !list.namespace, await podHiders(cluster, list));
       return pager.render({
         title: `${plural(rows.length, 'warning')} ${cluster.place(list)}`,
         details: [list.warning],
