@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { readManifest } from './manifest.ts';
 
-export const FEATURE_KINDS = ['tools', 'resources', 'prompts'] as const;
+const FEATURE_KINDS = ['tools', 'resources', 'prompts'] as const;
 
 const CONFIG_FILES = ['wirewright.config.ts', 'wirewright.config.js', 'wirewright.config.mjs'];
 const SOURCE = /\.(ts|js|mjs)$/;
@@ -17,21 +18,20 @@ export interface Layout {
   features: string[];
 }
 
+/** The real path of a folder that the user named. */
+export function projectDir(given: string): string {
+  if (statSync(given, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(given);
+  throw new Error(
+    `There is no folder ${resolve(given)}. Name a project's folder, or run "wirewright --help".`,
+  );
+}
+
 export function readLayout(given: string): Layout {
-  if (!statSync(given, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new Error(
-      `There is no folder ${resolve(given)}. Name a project's folder, or run "wirewright --help".`,
-    );
-  }
-  const dir = realpathSync(given);
+  const dir = projectDir(given);
   const configs = CONFIG_FILES.filter((file) => existsSync(join(dir, file)));
   if (configs.length > 1) throw new Error(`${dir} has both ${configs.join(' and ')}. Keep one.`);
 
-  // UTF-8 bytes sort by code point, which UTF-16 strings don't.
-  const features = FEATURE_KINDS.flatMap((kind) => findFeatures(dir, `features/${kind}`, []))
-    .map((file) => Buffer.from(file))
-    .sort(Buffer.compare)
-    .map(String);
+  const features = findFeatures(dir);
   if (features.length === 0) {
     throw new Error(
       `There are no features in ${join(dir, 'features')}. Put a .ts, .js or .mjs file that exports ` +
@@ -41,7 +41,15 @@ export function readLayout(given: string): Layout {
   return { dir, config: configs[0], features };
 }
 
-function findFeatures(dir: string, folder: string, ancestors: string[]): string[] {
+export function findFeatures(dir: string): string[] {
+  // UTF-8 bytes sort by code point, which UTF-16 strings don't.
+  return FEATURE_KINDS.flatMap((kind) => findInFolder(dir, `features/${kind}`, []))
+    .map((file) => Buffer.from(file))
+    .sort(Buffer.compare)
+    .map(String);
+}
+
+function findInFolder(dir: string, folder: string, ancestors: string[]): string[] {
   if (!existsSync(join(dir, folder))) return [];
   const real = realpathSync(join(dir, folder));
   if (ancestors.includes(real)) return [];
@@ -50,7 +58,7 @@ function findFeatures(dir: string, folder: string, ancestors: string[]): string[
     if (PRIVATE.test(entry.name)) return [];
     const path = `${folder}/${entry.name}`;
     const target = entry.isSymbolicLink() ? statSync(join(dir, path), { throwIfNoEntry: false }) : entry;
-    if (target?.isDirectory()) return findFeatures(dir, path, [...ancestors, real]);
+    if (target?.isDirectory()) return findInFolder(dir, path, [...ancestors, real]);
     return SOURCE.test(entry.name) && !NO_FEATURE.test(entry.name) ? [path] : [];
   });
 }
@@ -62,13 +70,6 @@ export interface Identity {
 
 /** What the server is called if its config doesn't say. */
 export function readIdentity(dir: string): Identity {
-  const file = join(dir, 'package.json');
-  try {
-    const { name, version } = existsSync(file)
-      ? JSON.parse(new TextDecoder().decode(readFileSync(file)))
-      : ({} as Partial<Identity>);
-    return { name: name ?? basename(dir), version: version ?? '0.0.0' };
-  } catch (cause) {
-    throw new Error(`${file} can't be read: ${(cause as Error).message}`, { cause });
-  }
+  const { name, version } = readManifest(dir);
+  return { name: name ?? basename(dir), version: version ?? '0.0.0' };
 }

@@ -1,0 +1,43 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../protocol/errors.ts';
+import { isObject } from '../protocol/json.ts';
+
+type Dependencies = Record<string, string>;
+
+/** The fields of a package.json that we read. */
+export interface Manifest {
+  name?: string;
+  version?: string;
+  description?: string;
+  author?: string | { name?: string };
+  license?: string;
+  files?: string[];
+  scripts?: Record<string, string>;
+  dependencies?: Dependencies;
+  devDependencies?: Dependencies;
+  optionalDependencies?: Dependencies;
+}
+
+/** Empty if the folder has no package.json. */
+export function readManifest(dir: string): Manifest {
+  const file = join(dir, 'package.json');
+  if (!existsSync(file)) return {};
+  try {
+    const manifest = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+    if (!isObject(manifest)) throw new Error('It must hold an object.');
+    return manifest;
+  } catch (cause) {
+    throw new Error(`${file} can't be read: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export function dependsOn(dir: string, name: string): boolean {
+  const { dependencies, devDependencies, optionalDependencies } = readManifest(dir);
+  return name in { ...dependencies, ...devDependencies, ...optionalDependencies };
+}
+
+/** `@scope/name` of `@scope/name/file.js`. */
+export function packageName(specifier: string): string {
+  return /^(@[^/]+\/)?[^/]+/.exec(specifier)?.[0] ?? '';
+}
