@@ -18,9 +18,8 @@ import type { Compiled } from './compile.ts';
 import type { Layout } from './layout.ts';
 
 /** A compiled project on disk. Its source map is `${file}.map`. */
-export interface Bundle {
+export interface Bundle extends Pick<Compiled, 'inputs' | 'configInputs'> {
   file: string;
-  inputs: string[];
 }
 
 /** Files that change how imports resolve or how TypeScript compiles. */
@@ -33,13 +32,20 @@ function cacheDir({ dir }: Layout): string {
   return join(dir, 'node_modules', '.cache', 'wirewright');
 }
 
-function stamp(layout: Layout, inputs: string[]): string {
-  const own = [...SETTINGS, ...layout.features].map((file) => join(layout.dir, file));
-  const versions = [...new Set([packagePath('dist/cli.js'), ...own, ...inputs])].map((file) => {
+export function versionOf(file: string): string {
+  try {
     const stats = statSync(file, { throwIfNoEntry: false });
     // ctime also moves when a copy or a checkout keeps the old mtime.
     return stats ? `${stats.size}:${stats.ctimeMs}` : '';
-  });
+  } catch {
+    return '';
+  }
+}
+
+/** Differs as soon as the project would compile to something else. */
+export function stamp(layout: Layout, inputs: string[]): string {
+  const own = [...SETTINGS, ...layout.features].map((file) => join(layout.dir, file));
+  const versions = [...new Set([packagePath('dist/cli.js'), ...own, ...inputs])].map(versionOf);
   return JSON.stringify([process.version, packagePath(), layout, versions]);
 }
 
@@ -49,7 +55,7 @@ export function readCache(layout: Layout): Bundle | undefined {
     const saved = JSON.parse(readFileSync(join(cacheDir(layout), 'index.json'), 'utf8'));
     const file = join(cacheDir(layout), saved.file);
     accessSync(file, constants.R_OK);
-    return saved.stamp === stamp(layout, saved.inputs) ? { file, inputs: saved.inputs } : undefined;
+    return saved.stamp === stamp(layout, saved.inputs) ? { ...saved, file } : undefined;
   } catch {
     return undefined;
   }
@@ -66,7 +72,7 @@ export function writeCache(layout: Layout, compiled: Compiled, startedAt: number
     if (inputs.every((input) => (statSync(input, { throwIfNoEntry: false })?.ctimeMs ?? 0) < startedAt)) {
       writeFileSync(
         `${file}.json`,
-        JSON.stringify({ file: basename(file), inputs, stamp: stamp(layout, inputs) }),
+        JSON.stringify({ ...bundle, file: basename(file), stamp: stamp(layout, inputs) }),
       );
       renameSync(`${file}.json`, join(dir, 'index.json'));
     }
@@ -80,12 +86,12 @@ export function writeCache(layout: Layout, compiled: Compiled, startedAt: number
 }
 
 /** Each has a new name, since Node never imports one URL twice. */
-function writeBundle(dir: string, { code, map, inputs }: Compiled): Bundle {
+function writeBundle(dir: string, { code, map, ...sources }: Compiled): Bundle {
   const file = join(dir, `${randomId()}.mjs`);
   // It holds a copy of the config, which may hold tokens.
   writeFileSync(file, code, { mode: 0o600 });
   writeFileSync(`${file}.map`, map);
-  return { file, inputs };
+  return { file, ...sources };
 }
 
 function removeOldBundles(dir: string): void {

@@ -2,16 +2,20 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, extname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type BuildFailure, build, type Loader, type Message, type Plugin, stop } from 'esbuild';
+import type { Loader, Metafile, Plugin } from 'esbuild';
 import { packagePath } from '../package.ts';
+import { bundle, LOCATION_NAMES, USES_LOCATION } from './bundler.ts';
 import { entrySource } from './entry.ts';
 import type { Layout } from './layout.ts';
+import { packageName } from './manifest.ts';
 
 export interface Compiled {
   code: string;
   map: string;
   /** Every file whose change could change the code. */
   inputs: string[];
+  /** Those of them that the config is made from. */
+  configInputs: string[];
 }
 
 const TYPESCRIPT = /\.[cm]?tsx?$/;
@@ -28,48 +32,35 @@ const LOADERS: Record<string, Loader> = {
  * where they are, and Node loads them as it would for anyone.
  */
 export async function compile(layout: Layout): Promise<Compiled> {
-  const { dir } = layout;
+  const { dir, config } = layout;
   const packages = new Set<string>();
-  try {
-    const { outputFiles, metafile } = await build({
-      stdin: { contents: entrySource(layout), resolveDir: dir, sourcefile: '<project>' },
-      absWorkingDir: dir,
-      outfile: join(dir, 'project.mjs'),
-      write: false,
-      metafile: true,
-      bundle: true,
-      platform: 'node',
-      format: 'esm',
+  const from = JSON.stringify(join(dir, 'package.json'));
+  const { code, map, metafile, files } = await bundle(
+    dir,
+    `export const { config, features } = ${entrySource(layout)};`,
+    {
       target: `node${process.versions.node}`,
-      // Node's own rules for finding a package's file.
-      mainFields: ['main'],
-      conditions: [],
       keepNames: true,
       ignoreAnnotations: true,
       sourcemap: 'external',
       sourcesContent: false,
-      logLevel: 'silent',
-      banner: { js: requireShim(JSON.stringify(join(dir, 'package.json'))) },
+      // CommonJS files need the `require` that an ES module lacks.
+      banner: { js: `const require = process.getBuiltinModule('module').createRequire(${from});` },
+      define: LOCATION_NAMES,
       plugins: [leavePackages(packages), keepLocations],
-    });
-    const text = (suffix: string) => outputFiles.find(({ path }) => path.endsWith(suffix))?.text ?? '';
-    const sources = Object.keys(metafile.inputs).filter((file) => !file.endsWith('<project>'));
-    return {
-      code: text('.mjs'),
-      map: text('.map'),
-      inputs: [...sources.map((file) => resolve(dir, file)), ...packages],
-    };
-  } catch (error) {
-    throw compileError(error);
-  } finally {
-    // Otherwise esbuild's process stays alive beside the server.
-    await stop();
-  }
+    },
+  );
+  const configInputs = config ? importedBy(config, metafile).map((file) => resolve(dir, file)) : [];
+  return { code, map, inputs: [...files, ...packages], configInputs };
 }
 
-/** Gives CommonJS files the `require` that an ES module lacks. `from` is an expression. */
-export function requireShim(from: string): string {
-  return `const require = process.getBuiltinModule('module').createRequire(${from});`;
+/** A file, and all that it imports. */
+function importedBy(file: string, { inputs }: Metafile): string[] {
+  const found = new Set([file]);
+  for (const importer of found) {
+    for (const { path, external } of inputs[importer]?.imports ?? []) if (!external) found.add(path);
+  }
+  return [...found];
 }
 
 function leavePackages(found: Set<string>): Plugin {
@@ -102,7 +93,7 @@ function leavePackages(found: Set<string>): Plugin {
 
 /** Whether a name is that of a package in a node_modules folder above `from`. */
 function isPackageImport(specifier: string, from: string): boolean {
-  const name = /^(@[^/]+\/)?[^/]+/.exec(specifier)?.[0] ?? '';
+  const name = packageName(specifier);
   for (let folder = from; ; folder = dirname(folder)) {
     if (existsSync(join(folder, 'node_modules', name))) return true;
     if (folder === dirname(folder)) return false;
@@ -113,16 +104,10 @@ function isPackageImport(specifier: string, from: string): boolean {
 const keepLocations: Plugin = {
   name: 'keep-locations',
   setup(bundler) {
-    Object.assign(bundler.initialOptions, {
-      define: {
-        'import.meta': '__importMeta',
-        __dirname: '__importMeta.dirname',
-        __filename: '__importMeta.filename',
-      },
-    });
-    bundler.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path }) => {
+    bundler.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path, with: attributes }) => {
+      if (attributes.type) return undefined;
       const source = new TextDecoder().decode(await readFile(path));
-      if (!/import\.meta|__dirname|__filename/.test(source)) return undefined;
+      if (!USES_LOCATION.test(source)) return undefined;
       const location = JSON.stringify({
         url: pathToFileURL(path).href,
         filename: path,
@@ -134,15 +119,3 @@ const keepLocations: Plugin = {
     });
   },
 };
-
-/** Turns esbuild's failure into one message that names each file and line. */
-export function compileError(error: unknown): unknown {
-  const { errors } = error as Partial<BuildFailure>;
-  if (!errors?.length) return error;
-  const describe = ({ text, location }: Message) => {
-    const advice = /^Could not resolve "[^./]/.test(text) ? '. Is it installed? Run "npm install".' : '';
-    if (!location) return text;
-    return `${location.file}:${location.line}:${location.column + 1}: ${text}${advice}\n    ${location.lineText.trim().slice(0, 200)}`;
-  };
-  return new Error(errors.slice(0, 5).map(describe).join('\n'), { cause: error });
-}

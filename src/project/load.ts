@@ -2,12 +2,13 @@ import { pathToFileURL } from 'node:url';
 import { messageOf } from '../protocol/errors.ts';
 import type { Project } from './assemble.ts';
 import { type Bundle, readCache, writeCache } from './cache.ts';
+import { PackageError } from './errors.ts';
 import { type Layout, readIdentity, readLayout } from './layout.ts';
 import { mapStacksOf } from './stack.ts';
 
 export interface LoadedProject extends Project {
-  /** The files that it was compiled from. */
-  inputs: string[];
+  /** The same for as long as the sources are. */
+  bundle: Bundle;
 }
 
 /** Compiles the project in `dir`, unless the cache has it. None of its own files has run yet. */
@@ -16,10 +17,10 @@ export async function loadProject(dir: string): Promise<LoadedProject> {
   const identity = readIdentity(layout.dir);
   const bundle = readCache(layout) ?? (await compileToCache(layout));
   try {
-    return { ...(await importBundle(bundle, layout)), identity, inputs: bundle.inputs };
+    return { ...(await importBundle(bundle, layout)), identity, bundle };
   } catch (cause) {
     const file = await findImporterAtFault(layout);
-    throw new Error(`${file ?? layout.dir}: ${messageOf(cause)}`, { cause });
+    throw new PackageError(`${file ?? layout.dir}: ${messageOf(cause)}`, bundle.inputs, cause);
   }
 }
 

@@ -6,8 +6,15 @@ export type Direction = 'input' | 'output';
 
 const target = 'draft-2020-12';
 
-/** Registration is synchronous, and few servers need these, so they are required where used. */
-const load = (name: string) => createRequire(import.meta.url)(name);
+export type LoadPackage = (name: string) => ReturnType<NodeJS.Require>;
+
+/** Registration is synchronous, and few servers need the converters, so they are required where used. */
+let load: LoadPackage = (name) => createRequire(import.meta.url)(name);
+
+/** For a built file, which carries the converters within it. */
+export function loadConvertersWith(loader: LoadPackage): void {
+  load = loader;
+}
 
 export function convertStandard(schema: StandardSchemaV1, direction: Direction): JsonObject {
   const { vendor, jsonSchema } = schema['~standard'] as Partial<StandardJSONSchemaV1.Props>;

@@ -1,0 +1,67 @@
+import type { Plugin } from 'esbuild';
+import { packagePath } from '../../package.ts';
+import { bundle } from '../bundler.ts';
+import { dependsOn, packageName, readManifest } from '../manifest.ts';
+
+/** The converters that the engine requires at run time, and the files that show that a project needs one. */
+const CONVERTERS = [
+  { name: '@valibot/to-json-schema', neededBy: /node_modules[/\\]valibot[/\\]/ },
+  { name: 'zod/v4/core', neededBy: /node_modules[/\\]zod[/\\]v4[/\\]mini[/\\]/ },
+];
+
+/**
+ * The packages that the engine loads only for some servers: Ajv, schema converters, OAuth, Redis. They
+ * go into the file as one string, which a start skips many times faster than it would parse them.
+ * Returns the source of `__reserve(name)`, which compiles that string at its first call.
+ */
+export async function reserveSource(
+  dir: string,
+  imported: Iterable<string>,
+  projectFiles: string[],
+  external: readonly string[],
+): Promise<string> {
+  const converters = CONVERTERS.filter(({ neededBy }) => projectFiles.some((file) => neededBy.test(file)));
+  const names = [...imported, ...converters.map(({ name }) => name)].sort();
+  const loaders = names.map((name) => `${JSON.stringify(name)}: () => require(${JSON.stringify(name)})`);
+  const { code } = await bundle(packagePath('dist'), `__provide({ ${loaders.join(', ')} });`, {
+    target: 'node20.19',
+    minify: true,
+    keepNames: true,
+    // Code that is compiled from a string can neither import nor ask where it is.
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta': '__importMeta' },
+    format: 'cjs',
+    external: [...external],
+    plugins: [takeFromProject(dir)],
+  });
+  const parameters = `'__provide', 'require', '__importMeta', '__filename', '__dirname'`;
+  return `let __loaders;
+function __reserve(name) {
+  if (!__loaders) {
+    const run = new Function(${parameters}, ${JSON.stringify(code)});
+    run((loaders) => { __loaders = loaders; }, require, __importMeta, __importMeta.filename, __importMeta.dirname);
+  }
+  return __loaders[name]();
+}`;
+}
+
+/**
+ * An optional peer goes in only if the project depends on it; otherwise it is looked for beside the
+ * built file. A converter works on the project's schemas, so it gets the project's schema library.
+ */
+function takeFromProject(dir: string): Plugin {
+  const { dependencies = {} } = readManifest(packagePath());
+  return {
+    name: 'take-from-project',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, importer, pluginData }) => {
+        const name = packageName(path);
+        const isPeer = importer.endsWith('<project>') && !(name in dependencies);
+        if (pluginData || !(isPeer || name === 'zod' || name === 'valibot')) return undefined;
+        if (isPeer && !dependsOn(dir, name)) return { path, external: true };
+        const resolved = await bundler.resolve(path, { kind, resolveDir: dir, pluginData: true });
+        return isPeer || resolved.errors.length === 0 ? resolved : undefined;
+      });
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import { readFileSync } from 'node:fs';
+import { relative } from 'node:path';
+import { bundle, LOCATION_NAMES, USES_LOCATION } from '../bundler.ts';
+import { entrySource } from '../entry.ts';
+import { type Layout, readIdentity } from '../layout.ts';
+import {
+  deferOurPackages,
+  isOwnSource,
+  keepOwnClassNames,
+  requireExternals,
+  useThisPackage,
+} from './plugins.ts';
+import { reserveSource } from './reserve.ts';
+
+export interface SingleFile {
+  code: string;
+  /** The files of the project and its packages that went in. */
+  files: string[];
+  /** The project's files that ask where they are, and so may look for what the build left behind. */
+  locationUsers: string[];
+}
+
+/**
+ * Bundles a project with its packages and with `runtime`, the module whose `main` serves it. None of the
+ * project's code runs, so no secret can be captured.
+ */
+export async function buildSingleFile(
+  layout: Layout,
+  runtime: string,
+  external: readonly string[] = [],
+): Promise<SingleFile> {
+  const { dir } = layout;
+  const entry = `import { main } from ${JSON.stringify(runtime)};
+    main({ identity: ${JSON.stringify(readIdentity(dir))}, ...${entrySource(layout)} }, __reserve);`;
+  const deferred = new Set<string>();
+  const { code, files } = await bundle(dir, entry, {
+    target: 'node20.19',
+    define: LOCATION_NAMES,
+    // Names stay, so that a stack trace can be read.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    plugins: [useThisPackage, deferOurPackages(deferred), requireExternals(external), keepOwnClassNames],
+  });
+  const locationUsers = files
+    .filter((file) => isOwnSource(file) && USES_LOCATION.test(readFileSync(file, 'utf8')))
+    .map((file) => relative(dir, file));
+  return { code: script(await reserveSource(dir, deferred, files, external), code), files, locationUsers };
+}
+
+/** It has no `import` or `export`, so it runs as an ES module and as CommonJS, beside any package.json. */
+function script(reserve: string, code: string): string {
+  return `#!/usr/bin/env node
+'use strict';
+{
+const __file = typeof __filename === 'string' ? __filename : process.getBuiltinModule('fs').realpathSync(process.argv[1] ?? '.');
+const __importMeta = { filename: __file, dirname: process.getBuiltinModule('path').dirname(__file), url: process.getBuiltinModule('url').pathToFileURL(__file).href };
+const require = process.getBuiltinModule('module').createRequire(__file);
+${reserve}
+(async function () {
+${code}})();
+}
+`;
+}

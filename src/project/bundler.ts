@@ -1,0 +1,71 @@
+import { join, resolve } from 'node:path';
+import { type BuildFailure, type BuildOptions, build, type Message, type Metafile, stop } from 'esbuild';
+import { CompileError } from './errors.ts';
+
+const ENTRY = '<project>';
+
+/** The ways that a file asks where it is. Whoever bundles it declares `__importMeta`. */
+export const LOCATION_NAMES = {
+  'import.meta': '__importMeta',
+  __dirname: '__importMeta.dirname',
+  __filename: '__importMeta.filename',
+};
+export const USES_LOCATION = /import\.meta|__dirname|__filename/;
+
+export interface Bundled {
+  code: string;
+  map: string;
+  metafile: Metafile;
+  /** The files that went in, as absolute paths. */
+  files: string[];
+}
+
+let running = 0;
+
+/** Bundles `source` as if it were a file in `dir`. `serve` and `build` both find files this way. */
+export async function bundle(dir: string, source: string, options: BuildOptions): Promise<Bundled> {
+  running++;
+  try {
+    const { outputFiles, metafile } = await build({
+      format: 'esm',
+      ...options,
+      stdin: { contents: source, resolveDir: dir, sourcefile: ENTRY },
+      absWorkingDir: dir,
+      outfile: join(dir, 'project.mjs'),
+      write: false,
+      metafile: true,
+      bundle: true,
+      platform: 'node',
+      // Node's own rules for finding a package's file.
+      mainFields: ['main'],
+      conditions: [],
+      logLevel: 'silent',
+    });
+    const text = (suffix: string) => outputFiles.find(({ path }) => path.endsWith(suffix))?.text ?? '';
+    // The entry and a plugin's own modules, such as external:fs, are no files.
+    const files = Object.keys(metafile.inputs)
+      .filter((name) => !name.endsWith(ENTRY) && !/^[a-z]{2,}:/.test(name))
+      // A name ends in its import attributes, if it has any.
+      .map((name) => resolve(dir, name.replace(/ with \{.*\}$/, '')));
+    return { code: text('.mjs'), map: text('.map'), metafile, files };
+  } catch (error) {
+    const { errors } = error as Partial<BuildFailure>;
+    if (!errors?.length) throw error;
+    throw new CompileError(errors.slice(0, 5).map(describe).join('\n'), { cause: error });
+  } finally {
+    // Otherwise esbuild's process stays alive beside the server.
+    if (--running === 0) await stop();
+  }
+}
+
+function describe({ text, location }: Message): string {
+  if (!location) return text;
+  return `${location.file}:${location.line}:${location.column + 1}: ${text}${adviceFor(text)}\n    ${location.lineText.trim().slice(0, 200)}`;
+}
+
+function adviceFor(text: string): string {
+  if (/^Could not resolve "[^./]/.test(text)) return '. Is it installed? Run "npm install".';
+  const [, extension] = /^No loader is configured for "(.*?)"/.exec(text) ?? [];
+  if (extension === '.node') return ". A native addon can't be bundled: build with --external <its package>.";
+  return extension ? ". To get its text, end the import in: with { type: 'text' }" : '';
+}

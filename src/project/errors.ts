@@ -1,0 +1,13 @@
+/** A project's code did not compile, so none of it has run. */
+export class CompileError extends Error {}
+
+/** A project compiled, but a package that it imports did not load. */
+export class PackageError extends Error {
+  /** The files that it was compiled from. */
+  readonly inputs: string[];
+
+  constructor(message: string, inputs: string[], cause: unknown) {
+    super(message, { cause });
+    this.inputs = inputs;
+  }
+}
