@@ -10,6 +10,10 @@ export interface Handle<Value> {
 
 /** State without a session: one tool returns a handle, and another takes it as an argument. */
 export function defineHandle<Value>(kind: string, { ttlMs = 60 * 60_000 } = {}): Handle<Value> {
+  if (typeof kind !== 'string' || !kind)
+    throw new Error("A handle needs a kind, as in defineHandle('cart').");
+  if (!Number.isSafeInteger(ttlMs) || ttlMs < 1)
+    throw new Error(`The ttlMs of the ${kind} handle must be a whole number, 1 or more.`);
   const binding = (ctx: Context) => ['handle', kind, ctx.principal];
   return {
     seal: (ctx, value) => exchangeOf(ctx).engine.sealer.seal(binding(ctx), value, Date.now() + ttlMs),
