@@ -1,0 +1,116 @@
+import type {
+  CallToolResult,
+  ContentBlock,
+  GetPromptResult,
+  ReadResourceResult,
+  Tool,
+} from '@modelcontextprotocol/client';
+import { isObject, type JsonObject } from '../../protocol/json.ts';
+import { clip, printable, printableLines } from '../../wire/terminal.ts';
+import type { Inventory } from './inventory.ts';
+
+/** Prints a server's text, which must not drive the terminal. JSON stays the same JSON. */
+export function print(text: string): void {
+  // A reader such as `head` may leave early.
+  process.stdout.once('error', () => {});
+  if (text) process.stdout.write(printableLines(text).replace(/\n?$/, '\n'));
+}
+
+export function formatJson(value: unknown): string {
+  return JSON.stringify(value, null, 2);
+}
+
+export function formatInventory(inventory: Inventory): string {
+  const { server, protocolVersion, instructions, tools, resources, resourceTemplates, prompts } = inventory;
+  const name = server ? `${server.name} ${server.version}` : 'An unnamed server';
+  const typed = (address: string, mimeType?: string) => (mimeType ? `${address}  (${mimeType})` : address);
+  const sections = [
+    section('Tools', tools, (tool) => `${tool.name}(${parameters(tool.inputSchema)})${hints(tool)}`),
+    section('Resources', resources, ({ uri, mimeType }) => typed(uri, mimeType)),
+    section('Resource templates', resourceTemplates, ({ uriTemplate, mimeType }) =>
+      typed(uriTemplate, mimeType),
+    ),
+    section('Prompts', prompts, ({ name, arguments: args = [] }) => {
+      return `${name}(${args.map((arg) => (arg.required ? arg.name : `${arg.name}?`)).join(', ')})`;
+    }),
+  ].flat();
+  const heading = [printable(`${name}, protocol ${protocolVersion}`), ...summary(instructions)].join('\n');
+  return [heading, ...(sections.length > 0 ? sections : ['It offers no tools, resources or prompts.'])].join(
+    '\n\n',
+  );
+}
+
+function section<Entry extends { description?: string }>(
+  title: string,
+  entries: Entry[],
+  describe: (entry: Entry) => string,
+): string[] {
+  const lines = entries.flatMap((entry) => [
+    `  ${printable(describe(entry))}`,
+    ...summary(entry.description).map((line) => `      ${line}`),
+  ]);
+  return entries.length > 0 ? [`${title} (${entries.length})\n${lines.join('\n')}`] : [];
+}
+
+/** The first paragraph, on one line. */
+function summary(text = ''): string[] {
+  const [paragraph] = text
+    .trim()
+    .slice(0, 1000)
+    .split(/\n\s*\n/);
+  return paragraph ? [printable(clip(paragraph.replaceAll(/\s+/g, ' '), 200))] : [];
+}
+
+function hints({ annotations }: Tool): string {
+  if (annotations?.readOnlyHint) return '  [read-only]';
+  return annotations?.destructiveHint ? '  [destructive]' : '';
+}
+
+function parameters({ properties, required }: JsonObject): string {
+  const isRequired = (name: string) => Array.isArray(required) && required.includes(name);
+  return Object.entries(isObject(properties) ? properties : {})
+    .map(([name, schema]) => `${name}${isRequired(name) ? '' : '?'}: ${clip(typeOf(schema), 60)}`)
+    .join(', ');
+}
+
+function typeOf(schema: unknown, depth = 0): string {
+  if (!isObject(schema) || depth > 3) return 'any';
+  const values = 'const' in schema ? [schema.const] : schema.enum;
+  if (Array.isArray(values)) return values.map((value) => JSON.stringify(value)).join(' | ');
+  const union = schema.anyOf ?? schema.oneOf;
+  if (Array.isArray(union)) return union.map((member) => typeOf(member, depth + 1)).join(' | ');
+  if (schema.type !== 'array') return [schema.type ?? 'any'].flat().map(String).join(' | ');
+  const items = typeOf(schema.items, depth + 1);
+  return items.includes(' | ') ? `(${items})[]` : `${items}[]`;
+}
+
+export function formatToolResult({ content, structuredContent }: CallToolResult): string {
+  if (structuredContent === undefined) return content.map(formatBlock).join('\n');
+  // Servers repeat the structured value as text, for older clients.
+  const compact = JSON.stringify(structuredContent).replaceAll(/\s/g, '');
+  const others = content.map(formatBlock).filter((text) => text.replaceAll(/\s/g, '') !== compact);
+  return [...others, formatJson(structuredContent)].join('\n');
+}
+
+export function formatResource({ contents }: ReadResourceResult): string {
+  return contents.map(formatContents).join('\n');
+}
+
+export function formatPrompt({ messages }: GetPromptResult): string {
+  return messages.map(({ role, content }) => `[${role}]\n${formatBlock(content)}`).join('\n\n');
+}
+
+function formatBlock(block: ContentBlock): string {
+  if (block.type === 'text') return block.text;
+  if (block.type === 'resource') return formatContents(block.resource);
+  if (block.type === 'resource_link') return `[link to ${block.name}: ${block.uri}]`;
+  return binary(block.mimeType, block.data);
+}
+
+function formatContents(contents: ReadResourceResult['contents'][number]): string {
+  return 'text' in contents ? contents.text : binary(contents.mimeType ?? 'binary', contents.blob);
+}
+
+function binary(mimeType: string, base64: string): string {
+  return `[${mimeType}, ${Buffer.byteLength(base64, 'base64')} bytes; --json has the data]`;
+}

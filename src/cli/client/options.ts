@@ -1,0 +1,33 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Era } from '../../protocol/revisions.ts';
+import type { TargetOptions } from '../target.ts';
+
+export interface ClientFlags extends TargetOptions {
+  json?: boolean;
+  era?: Era;
+  /** In seconds. */
+  timeout: number;
+}
+
+const MAX_TIMEOUT_SECONDS = 86_400;
+
+export function addClientFlags(command: Command): Command {
+  return command
+    .option('--json', 'print JSON')
+    .addOption(
+      new Option('--era <era>', "speak this era (default: the server's newest)").choices([
+        'modern',
+        'legacy',
+      ]),
+    )
+    .addOption(timeoutOption());
+}
+
+export function timeoutOption(): Option {
+  return new Option('--timeout <seconds>', 'give up after this long without a word from the server')
+    .default(60)
+    .argParser((text) => {
+      if (Number(text) > 0 && Number(text) <= MAX_TIMEOUT_SECONDS) return Number(text);
+      throw new InvalidArgumentError(`Use a number of seconds, above 0 and up to ${MAX_TIMEOUT_SECONDS}.`);
+    });
+}

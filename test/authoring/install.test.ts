@@ -1,0 +1,197 @@
+import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse as parseJsonc } from 'jsonc-parser';
+import { parse as parseToml } from 'smol-toml';
+import { describe, expect, test } from 'vitest';
+import { HostFile } from '../../src/project/install/host-file.ts';
+import { HOSTS } from '../../src/protocol/hosts.ts';
+import { cli, scratchDir } from '../support/paths.ts';
+import { runCli, writeFiles } from '../support/processes.ts';
+import { freePort, isolatedHome, snapshot, toolFile } from './support.ts';
+
+function setUp(files: Record<string, string | Buffer> = {}) {
+  const home = scratchDir();
+  const dir = join(scratchDir(), 'my shop');
+  writeFiles(dir, {
+    'package.json': '{ "name": "@acme/shop" }',
+    'features/tools/read.ts': toolFile('read', "() => ''", '', '{ annotations: { readOnlyHint: true } }'),
+    'features/tools/drop.ts': toolFile('drop', "() => ''"),
+    ...files,
+  });
+  const install = (args: string[], env = {}) =>
+    runCli(['install', ...args], { cwd: dir, env: { ...isolatedHome(home), ...env } });
+  const read = (file: string) => readFileSync(join(dir, file), 'utf8');
+  return { home, dir, install, read };
+}
+
+const settings = process.platform === 'darwin' ? 'Library/Application Support' : '.config';
+const parse = (file: string, text: string): any =>
+  file.endsWith('.toml') ? parseToml(text) : JSON.parse(text);
+
+test.each([
+  ['claude-code', 'mcpServers', '.mcp.json', '.claude.json'],
+  ['claude-desktop', 'mcpServers', undefined, `${settings}/Claude/claude_desktop_config.json`],
+  ['cursor', 'mcpServers', '.cursor/mcp.json', '.cursor/mcp.json'],
+  ['vscode', 'servers', '.vscode/mcp.json', `${settings}/Code/User/mcp.json`],
+  ['codex', 'mcp_servers', '.codex/config.toml', '.codex/config.toml'],
+  ['gemini', 'mcpServers', '.gemini/settings.json', '.gemini/settings.json'],
+])('%s gets an entry that answers', async (host, key, projectFile, userFile) => {
+  const { home, dir, install, read } = setUp();
+  const entry = {
+    ...(host === 'vscode' && { type: 'stdio' }),
+    command: process.execPath,
+    args: [cli, 'serve', dir, '--read-only', '--deny', 'dr*'],
+  };
+  const flags = ['--read-only', '--deny=dr*'];
+  expect(await install([host, ...flags])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('with 1 tool,'),
+  });
+  if (projectFile) {
+    expect(parse(projectFile, read(projectFile))).toEqual({ [key]: { shop: entry } });
+    expect(snapshot(home)).toEqual({});
+    await install([host, '--user', ...flags]);
+  }
+  expect(parse(userFile, snapshot(home)[userFile])).toEqual({ [key]: { shop: entry } });
+});
+
+test('a host that was told to keep its files elsewhere gets the entry there', async () => {
+  const { home, install } = setUp();
+  const { stdout } = await install(['codex', '--user', '--dry-run'], { CODEX_HOME: join(home, 'moved') });
+  expect(stdout).toContain(join(home, 'moved/config.toml'));
+});
+
+test('--dry-run writes and starts nothing, and shows no secret', async () => {
+  const { home, dir, install } = setUp({ 'wirewright.config.ts': "throw new Error('started');" });
+  const before = snapshot(dir);
+  const { code, stdout } = await install(['cursor', '--dry-run', '--env', 'API_KEY=hunter2hunter2']);
+  expect([code, snapshot(dir), snapshot(home)]).toEqual([0, before, {}]);
+  expect(stdout).toMatch(/"API_KEY": "\[masked/);
+});
+
+test("the trial lacks the shell's variables, as a host may, and a second install keeps those given", async () => {
+  const { install, read } = setUp({
+    'wirewright.config.ts':
+      "export default { guard() { if (!process.env.REGION || process.cwd() !== '/') throw new Error('Set REGION.'); } };",
+  });
+  expect(await install(['cursor'], { REGION: 'eu' })).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/Set REGION.*--env/s),
+  });
+  expect((await install(['cursor', '--env', 'REGION=eu'])).code).toBe(0);
+  expect(await install(['cursor', '--read-only'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('Updated'),
+  });
+  expect(JSON.parse(read('.cursor/mcp.json')).mcpServers.shop.env).toEqual({ REGION: 'eu' });
+});
+
+test("another server's entry is replaced only with --force", async () => {
+  const theirs = '{ "mcpServers": { "shop": { "command": "theirs", "env": { "KEY": "theirs" } } } }';
+  const { install, read } = setUp({ '.mcp.json': theirs });
+  expect(await install(['claude-code'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('--name'),
+  });
+  expect(read('.mcp.json')).toBe(theirs);
+  expect((await install(['claude-code', '--force'])).code).toBe(0);
+  expect(read('.mcp.json')).not.toContain('theirs');
+});
+
+test('with --http the entry is a URL, and the server runs only for the trial', async () => {
+  const port = await freePort();
+  const { install, read } = setUp({
+    'wirewright.config.ts': "export default { auth: { tokens: { sesame: { principal: 'a' } } } };",
+  });
+  const result = await install([
+    'gemini',
+    '--http',
+    '--port',
+    `${port}`,
+    '-H',
+    'Authorization: Bearer sesame',
+  ]);
+  expect(result).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/holds a secret.*2 tools.*keep this running/s),
+  });
+  const httpUrl = `http://127.0.0.1:${port}/mcp`;
+  expect(JSON.parse(read('.gemini/settings.json')).mcpServers.shop).toEqual({
+    httpUrl,
+    headers: { authorization: 'Bearer sesame' },
+  });
+  await expect(fetch(httpUrl)).rejects.toThrow();
+  expect((await install(['claude-desktop', '--http'])).code).toBe(2);
+});
+
+test('a linked file stays linked, and keeps its mode', async () => {
+  const { dir, install, read } = setUp({ 'dotfiles/mcp.json': '{}' });
+  symlinkSync('dotfiles/mcp.json', join(dir, '.mcp.json'));
+  chmodSync(join(dir, 'dotfiles/mcp.json'), 0o640);
+  await install(['claude-code']);
+  expect(lstatSync(join(dir, '.mcp.json')).isSymbolicLink()).toBe(true);
+  expect(statSync(join(dir, '.mcp.json')).mode & 0o777).toBe(0o640);
+  expect(read('dotfiles/mcp.json')).toContain('"shop"');
+});
+
+test.each([
+  ['cursor', '.cursor/mcp.json', '{\n "mcpServers": { oops', /line 2/],
+  ['cursor', '.cursor/mcp.json', '[]', /no object/],
+  ['cursor', '.cursor/mcp.json', '{ "mcpServers": [] }', /no object/],
+  ['cursor', '.cursor/mcp.json', '{ "mcpServers": {}, "mcpServers": { "a": {} } }', /by hand/],
+  ['cursor', '.cursor/mcp.json', Buffer.from('\ufeff{}', 'utf16le'), /utf-8/],
+  ['codex', '.codex/config.toml', 'a = 1\ntoken = "hunter2', /line 2/],
+  ['codex', '.codex/config.toml', 'mcp_servers = { a = { command = "a" } }', /by hand/],
+])('%s: %s is left alone when it holds %j', async (host, file, content, message) => {
+  const { dir, install } = setUp({ [file]: content });
+  const { code, stderr } = await install([host]);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(message)]);
+  expect(stderr).not.toContain('hunter2');
+  expect(readFileSync(join(dir, file))).toEqual(Buffer.from(content));
+});
+
+describe('an edit', () => {
+  const entry = { command: 'C:\\a "b"\\node.exe', args: ["it's\n"], env: { 'A.B': '1' } };
+  function edit(host: keyof typeof HOSTS, text: string, value: object = entry) {
+    const dir = scratchDir();
+    writeFiles(dir, { config: text });
+    return new HostFile(join(dir, 'config'), HOSTS[host]).withEntry('shop', { ...value }) as string;
+  }
+
+  test.each([
+    '',
+    '// nothing yet',
+    '{\n}\n',
+    '\ufeff{\r\n\t// mine\r\n\t"inputs": [],\r\n}\r\n',
+    '{\n    "servers": {\n        // first\n        "a": { "command": "a" }, /* old */\n        "b": { "n": 1.0 } // last\n    },\n    "big": 12345678901234567890\n}',
+  ])('of JSON keeps each line of %j', (text) => {
+    const edited = edit('vscode', text);
+    expect(parseJsonc(edited).servers.shop).toEqual(entry);
+    const lines = text.replace('\ufeff', '').split('\n');
+    expect(edited.split('\n')).toEqual(expect.arrayContaining(lines));
+    expect(/(?<!\r)\n/.test(edited)).toBe(!text.includes('\r'));
+  });
+
+  test.each([
+    '',
+    'model = "x" # mine',
+    '# top\r\nbig = 9007199254740993\r\nwhen = 2027-01-01\r\n\r\n[mcp_servers.a] # a\r\nn = 1.0\r\n',
+    'note = """\n[mcp_servers.shop]\n"""\n[mcp_servers]\na = { command = "a" }\n',
+  ])('of TOML only adds to %j', (text) => {
+    const edited = edit('codex', text);
+    expect(edited.startsWith(text)).toBe(true);
+    expect((parseToml(edited, { integersAsBigInt: 'asNeeded' }) as any).mcp_servers.shop).toEqual(entry);
+  });
+
+  test("of TOML keeps the comments in the entry's own tables", () => {
+    const text =
+      '[mcp_servers."shop"] # mine\n# why\ncommand = "old" # node\n\n[mcp_servers.shop.env]\nA = "1" # a\n\n# next\n[tui]\n';
+    expect(edit('codex', text, { command: 'new', args: [], env: { A: '1', B: '2' } })).toBe(
+      text.replace('"old" # node', '"new" # node\nargs = []').replace('# a', '# a\nB = "2"'),
+    );
+    expect(parseToml(edit('codex', text, { url: 'u' }))).toEqual({
+      mcp_servers: { shop: { url: 'u' } },
+      tui: {},
+    });
+  });
+});
