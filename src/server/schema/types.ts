@@ -30,3 +30,16 @@ type FromJsonSchema<Source, Options extends object = object> = Source extends JS
 type OptionalWhereUndefined<Fields> = Partial<Fields> & {
   [Key in keyof Fields as undefined extends Fields[Key] ? never : Key]: Fields[Key];
 };
+
+declare module '../server.ts' {
+  /**
+   * Helpers written for the official SDK, such as those of ext-apps, ask for its signatures, whose schema
+   * types differ from these. An overload that fits any signature lets them take our server. Nobody can
+   * call it, so direct calls are checked as strictly as before.
+   */
+  interface McpServer {
+    registerTool(this: never, ...args: unknown[]): never;
+    registerResource(this: never, ...args: unknown[]): never;
+    registerPrompt(this: never, ...args: unknown[]): never;
+  }
+}
