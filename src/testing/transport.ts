@@ -20,13 +20,16 @@ export class InProcessTransport implements Transport {
 
   /** Any caller but the local one is served as one who came over HTTP. */
   constructor(engine: Engine, caller: Caller) {
-    const toRequest = () => new Request('http://localhost/mcp', { method: 'POST' });
+    const http = {
+      header: () => undefined,
+      toRequest: () => new Request('http://localhost/mcp', { method: 'POST' }),
+    };
     this.#engine = engine;
     this.#peer = {
       caller,
       open: new Set(),
       stream: this.#channel,
-      http: caller === LOCAL ? undefined : { toRequest },
+      http: caller === LOCAL ? undefined : http,
     };
   }
 

@@ -87,7 +87,10 @@ async function install(hostName: HostName, given: string, flags: Flags): Promise
 
   file.write(text);
   print(`${earlier === undefined ? 'Added' : 'Updated'} "${name}" in ${file.path}.`);
-  if (projectFile && Object.keys({ ...server.env, ...endpoint.headers }).some(isSecretName)) {
+  const hasSecret =
+    Object.keys({ ...server.env, ...endpoint.headers }).some(isSecretName) ||
+    (!flags.http && passedOn.some((word) => mask(word) !== word));
+  if (projectFile && hasSecret) {
     print('That file now holds a secret. Keep it out of version control, or use --user.');
   }
   print(await confirmItAnswers(written, server, flags.timeout * 1000));
