@@ -1,7 +1,39 @@
 import type { Rule } from './rule.ts';
+import { authRules } from './rules/auth.ts';
+import { capabilityRules } from './rules/capabilities.ts';
 import { clientRules } from './rules/client.ts';
 import { frameRules } from './rules/frames.ts';
+import { hostRules } from './rules/hosts.ts';
+import { httpRules } from './rules/http.ts';
+import { lifecycleRules } from './rules/lifecycle.ts';
+import { mrtrRules } from './rules/mrtr.ts';
+import { notificationRules } from './rules/notifications.ts';
+import { expectationRules, processRules } from './rules/process.ts';
+import { requestRules } from './rules/requests.ts';
+import { resultRules } from './rules/results.ts';
+import { sessionRules } from './rules/sessions.ts';
+import { toolRules } from './rules/tools.ts';
 
-export const serverCatalogue = [...frameRules];
+/** The rules that blame the server, under the headings of the rules page. */
+export const serverTopics = {
+  Frames: frameRules,
+  'Eras and lifecycle': lifecycleRules,
+  'Results and errors': resultRules,
+  'Odd and wrong requests': requestRules,
+  'Capabilities and lists': capabilityRules,
+  Tools: toolRules,
+  'Progress, cancellation, logs and subscriptions': notificationRules,
+  'Questions and tickets': mrtrRules,
+  'The process': processRules,
+  HTTP: httpRules,
+  'Sessions and streams': sessionRules,
+  Authorization: authRules,
+  "Hosts' limits": hostRules,
+  'Your own expectations': expectationRules,
+};
+
+export const serverCatalogue = Object.values(serverTopics).flat();
+
+export type ServerRuleId = (typeof serverCatalogue)[number]['id'];
 
 export const catalogue: readonly Rule[] = [...serverCatalogue, ...clientRules];

@@ -41,5 +41,5 @@ export function showsModern({ kind, method, payload }: Observation): boolean {
   if (kind === 'error') return MODERN_ERRORS.includes(payload.code);
   if (kind === 'notification') return MetaKey.subscriptionId in asObject(payload._meta);
   if (kind !== 'result') return false;
-  return method === 'server/discover' ? 'supportedVersions' in payload : 'resultType' in payload;
+  return 'resultType' in payload || (method === 'server/discover' && 'supportedVersions' in payload);
 }

@@ -42,7 +42,7 @@ export class Ledger {
 
   /** What a response without an id most likely answers. */
   guess({ kind, payload }: Observation): Call | undefined {
-    const excusable = kind === 'error' ? [...this.#excusable.keys()] : [];
+    const excusable = [...this.#excusable.keys()].filter((call) => kind === 'error' || call.id === null);
     const unreadable = payload.code === ErrorCode.ParseError ? excusable.filter((call) => !call.method) : [];
     const refused = unreadable.at(-1) ?? excusable.at(-1);
     const notification = this.#notification;
@@ -52,7 +52,7 @@ export class Ledger {
     const notificationIsFresh =
       notification && !notification.answered && notification.index > this.answeredIndex;
     if (notificationIsFresh) return notification;
-    return refused ?? request ?? [...this.#excusable.keys()].at(-1) ?? notification;
+    return refused ?? request ?? notification;
   }
 
   /** Stops waiting for it. On one shared channel it is remembered for a while, to place late frames. */

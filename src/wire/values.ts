@@ -1,4 +1,6 @@
 import { isObject, type JsonObject } from '../protocol/json.ts';
+import type { Observation } from './observation.ts';
+import { quote } from './rule.ts';
 
 const EMPTY: JsonObject = Object.freeze({});
 
@@ -10,4 +12,23 @@ export function asObject(value: unknown): JsonObject {
 /** The objects in a peer's array; anything else reads as none. */
 export function objectsIn(value: unknown): JsonObject[] {
   return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+/** A response in a few words, to end a sentence such as "ping got …". */
+export function describeReply({ kind, payload }: Observation): string {
+  if (kind === 'error') return `the error ${quote(payload.code)} (${quote(payload.message)})`;
+  if (kind !== 'result') return 'a malformed response';
+  return payload.isError === true ? 'a result with isError' : 'a result';
+}
+
+/** HTTP turned the request away, as for a missing token, with a status other than those excepted. */
+export function refusedByHttp({ exchange }: Observation, except: number[] = []): boolean {
+  const status = exchange?.status ?? 200;
+  return status >= 300 && status !== 500 && !except.includes(status);
+}
+
+/** The result is the method's own: not a question, and not a task that stands in for it. */
+export function isFinal({ payload, call }: Observation): boolean {
+  const isTask = call?.params.task !== undefined && 'task' in payload;
+  return call?.kind === 'request' && !isTask && (payload.resultType ?? 'complete') === 'complete';
 }

@@ -126,7 +126,8 @@ export const frameRules = serverRules([
       if (cause === 'timeout')
         return `No response to ${quote(method)} came in ${(elapsed / 1000).toFixed(1)} s.`;
       const status = exchange?.status;
-      if (cause !== 'stream-end' || (status !== undefined && status >= 300 && status < 500)) return undefined;
+      if (cause !== 'stream-end' || (status !== undefined && status >= 300 && status !== 500))
+        return undefined;
       const ending = status === undefined ? 'The connection closed' : `The HTTP ${status} reply ended`;
       return `${ending} without a response to ${quote(method)}.`;
     },
