@@ -1,0 +1,119 @@
+import { homedir } from 'node:os';
+import { basename, dirname, resolve, sep } from 'node:path';
+import { parseEnv } from 'node:util';
+import { parse as parseToml, TomlError } from 'smol-toml';
+import { HOSTS, type Host } from '../protocol/hosts.ts';
+import { isObject, type JsonObject } from '../protocol/json.ts';
+import type { Target } from '../wire/target.ts';
+import { printable } from '../wire/terminal.ts';
+import { asObject } from '../wire/values.ts';
+import { readJsonc, readText } from './json-file.ts';
+
+const hosts: Host[] = Object.values(HOSTS);
+
+/** `${NAME}`, `${NAME:-default}`, `${env:NAME}`, `${input:id}` and `${workspaceFolder}`. */
+const VARIABLE = /\$\{(?:env:|input:)?([\w./-]+)(?::-([^}]*))?\}/g;
+
+function readConfig(path: string): JsonObject {
+  if (!path.endsWith('.toml')) return asObject(readJsonc(path));
+  try {
+    return parseToml(readText(path));
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    throw new Error(
+      `${path}:${error.line}:${error.column} is not valid TOML: ${error.message.split('\n')[0]?.replace(/^.*: /, '')}.`,
+    );
+  }
+}
+
+function serversIn(config: JsonObject): JsonObject {
+  // VS Code's settings nest them under "mcp", and Claude Code's user file under each project.
+  const places = [config, asObject(config.mcp), asObject(asObject(config.projects)[process.cwd()])];
+  return Object.assign(
+    {},
+    ...places.flatMap((place) => hosts.map(({ serversKey }) => asObject(place[serversKey]))),
+  );
+}
+
+/** The folder that a project's file belongs to; `undefined` for a user's file. */
+function projectRoot(path: string): string | undefined {
+  const posix = resolve(path).replaceAll(sep, '/');
+  const file = hosts.find(({ projectFile }) => projectFile && posix.endsWith(`/${projectFile}`))?.projectFile;
+  const root = file && resolve(posix.slice(0, -file.length));
+  return root === homedir() ? undefined : root;
+}
+
+function pick(servers: JsonObject, path: string, name?: string): [string, JsonObject] {
+  const names = Object.keys(servers);
+  const listed = printable(names.join(', '));
+  if (names.length === 0)
+    throw new Error(`${path} has no servers under "mcpServers", "servers" or "mcp_servers".`);
+  if (name === undefined && names.length > 1)
+    throw new Error(`${path} has several servers. Choose one with --server: ${listed}.`);
+  const chosen = name ?? (names[0] as string);
+  if (!names.includes(chosen)) throw new Error(`${path} has no server "${chosen}". It has: ${listed}.`);
+  return [printable(chosen), asObject(servers[chosen])];
+}
+
+/** A server as a host's config describes it. `given` supplies variables that the host would ask for. */
+export function readHostConfig(path: string, name?: string, given: Record<string, string> = {}): Target {
+  const [chosen, entry] = pick(serversIn(readConfig(path)), path, name);
+  const where = `The server "${chosen}" in ${path}`;
+  const root = projectRoot(path);
+  const workspaceFolder = root ?? process.cwd();
+  const builtIn = {
+    workspaceFolder,
+    workspaceFolderBasename: basename(workspaceFolder),
+    userHome: homedir(),
+    pathSeparator: sep,
+    '/': sep,
+  };
+  const variables = new Map(Object.entries({ ...process.env, ...builtIn, ...given }));
+
+  function lookUp(variable: string, fallback?: string): string {
+    const value = variables.get(variable) || (fallback ?? variables.get(variable));
+    if (value === undefined)
+      throw new Error(`${where} needs ${variable}. Give it with --env ${variable}=value.`);
+    return value;
+  }
+  // Claude Desktop and Codex pass such text on as it is, and only Gemini CLI knows $NAME.
+  const literal =
+    path.endsWith('.toml') || basename(path) === basename(HOSTS['claude-desktop'].userFile.path);
+  const bare = basename(dirname(resolve(path))) === dirname(HOSTS.gemini.userFile.path);
+  function text(value: unknown, field: string): string {
+    if (typeof value === 'object')
+      throw new Error(`${where} has a value in "${field}" that is not a string.`);
+    const braced = bare
+      ? String(value).replace(/\$(\w+)/g, (_, variable) => `\${${variable}}`)
+      : String(value);
+    return literal ? braced : braced.replace(VARIABLE, (_, variable, fallback) => lookUp(variable, fallback));
+  }
+  function texts(field: string, convert = text): Record<string, string> {
+    if (!isObject(entry[field] ?? {})) throw new Error(`${where} has a "${field}" that is not an object.`);
+    const present = Object.entries(asObject(entry[field])).filter(([, value]) => value !== null);
+    return Object.fromEntries(present.map(([key, value]) => [key, convert(value, field)]));
+  }
+
+  const url = entry.httpUrl ?? entry.url;
+  if (typeof url === 'string' && entry.command === undefined) {
+    const token = entry.bearer_token_env_var;
+    const headers = {
+      ...texts('headers'),
+      ...texts('http_headers'),
+      ...texts('env_http_headers', (variable) => lookUp(String(variable))),
+      ...(typeof token === 'string' && { authorization: `Bearer ${lookUp(token)}` }),
+    };
+    return { url: text(url, 'url'), headers };
+  }
+  const { command, args = [], cwd, envFile } = entry;
+  if (typeof command !== 'string' || !command)
+    throw new Error(`${where} has neither a "command" nor a "url".`);
+  if (!Array.isArray(args)) throw new Error(`${where} has "args" that are not a list.`);
+  const fromFile = envFile ? parseEnv(readText(resolve(workspaceFolder, text(envFile, 'envFile')))) : {};
+  return {
+    command: text(command, 'command'),
+    args: args.map((arg) => text(arg, 'args')),
+    env: { ...fromFile, ...texts('env'), ...given },
+    cwd: cwd ? resolve(workspaceFolder, text(cwd, 'cwd')) : root,
+  };
+}

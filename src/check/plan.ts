@@ -1,0 +1,160 @@
+import { open, type Peer } from './peer.ts';
+import type { Run } from './run.ts';
+import { CAN_ANSWER } from './scenarios/answers.ts';
+import { credentials, listsByUser } from './scenarios/auth.ts';
+import { firstFrames, notifications, oddIds, requestMetadata, unknownMethod } from './scenarios/basics.ts';
+import { callTool } from './scenarios/calls.ts';
+import { conditions, expectRefusal } from './scenarios/conditions.ts';
+import { makeContact, noteEra, tryLegacy } from './scenarios/detect.ts';
+import { legacyUtilities, prompts, resources, subscriptions, tools } from './scenarios/features.ts';
+import { coldRequest, oldRevision, unusualOpening } from './scenarios/handshakes.ts';
+import {
+  legacyHeaders,
+  legacyTraffic,
+  modernHeaders,
+  originAndHost,
+  responseStreams,
+  sameIds,
+} from './scenarios/http.ts';
+import { malformedFrames, splitFrame } from './scenarios/malformed.ts';
+import { explainNoContact } from './scenarios/no-contact.ts';
+import { sessions } from './scenarios/sessions.ts';
+import { shutdown } from './scenarios/shutdown.ts';
+import { compare, firstTools, toolSurface } from './scenarios/surface.ts';
+
+type Step = [name: string, body: (peer: Peer) => Promise<unknown>, only?: string];
+
+/** What runs on one connection in each era. `only` names the era and transport that a step is for. */
+const STEPS: Step[] = [
+  ['first frames', firstFrames, 'legacy'],
+  ['tools', tools],
+  ['notifications', notifications],
+  ['request ids', oddIds],
+  ['an unknown method', unknownMethod],
+  ['request metadata', requestMetadata, 'modern'],
+  ['resources', resources],
+  ['prompts', prompts],
+  ['logging and tasks', legacyUtilities, 'legacy'],
+  ['subscriptions', subscriptions, 'modern'],
+  ['a frame in two pieces', splitFrame, 'stdio'],
+  ['Origin and Host', originAndHost, 'http'],
+  ['response streams', responseStreams, 'http'],
+  ['authorization', credentials, 'http'],
+  ["another user's lists", listsByUser, 'modern http'],
+  ['headers', modernHeaders, 'modern http'],
+  ['sessions', sessions, 'legacy http'],
+  ['two clients with one id', sameIds, 'http'],
+  ['headers', legacyHeaders, 'legacy http'],
+];
+
+/**
+ * Runs every scenario. On stdio only one process is alive at a time, as a server may hold a port or a
+ * lock, and one that fails for that reason would be blamed for it.
+ */
+export async function runScenarios(run: Run): Promise<void> {
+  const { target, options } = run;
+  if (options.expectRefusal && 'command' in target) {
+    await run.scenario('refusing to start', () => expectRefusal(run, target));
+  } else if (await checkEras(run)) {
+    options.onProgress?.('tool surface');
+    await toolSurface(run);
+    if (options.compare) await compare(run, options.compare);
+    if (!options.calls?.length && firstTools(run)?.length) {
+      run.skip(
+        'tool results, progress, cancellation and tickets',
+        'no tool is called unless it is named',
+        '--call NAME=JSON',
+      );
+    }
+  } else return run.skip('every other scenario', 'neither era could be opened');
+
+  if (!('command' in target) || run.unreachable) return;
+  if (options.conditions) await conditions(run, target);
+  else run.skip('unkind start-up conditions', 'each starts the server again', '--conditions');
+}
+
+async function checkEras(run: Run): Promise<boolean> {
+  const startedAt = performance.now();
+  run.options.onProgress?.('detecting eras');
+  let contact = await makeContact(run);
+  const moved = contact.joined ? undefined : sameOriginRedirect(run, contact.sent.exchange);
+  if (moved) {
+    run.target = { ...run.target, url: moved };
+    contact = await makeContact(run);
+  }
+  if (!contact.joined) {
+    await explainNoContact(run, contact, startedAt);
+    return false;
+  }
+  noteEra(run, contact.peer, contact.sent);
+  await checkEra(contact.peer);
+
+  const alone = async (name: string, body: (run: Run) => Promise<unknown>) => {
+    await run.scenario(name, () => body(run));
+    await run.closeConnections();
+  };
+  if (run.revisions.has('modern')) {
+    await alone('legacy: detecting', async () => {
+      const peer = await tryLegacy(run);
+      if (peer) await checkEra(peer);
+      else if ('url' in run.target) await legacyTraffic(await open(run, 'modern'));
+    });
+    await alone('modern: a client that reconnects', coldRequest);
+  }
+  if (run.revisions.has('legacy')) {
+    await alone('legacy: an unusual opening', unusualOpening);
+    await alone('legacy: an older revision', oldRevision);
+  }
+  return true;
+}
+
+/** Web frameworks often move /mcp to /mcp/, and clients follow. */
+function sameOriginRedirect(
+  { target }: Run,
+  exchange?: { status?: number; responseHeaders?: Record<string, string> },
+) {
+  const location = exchange?.responseHeaders?.location;
+  if (
+    !('url' in target) ||
+    !location ||
+    ![307, 308].includes(exchange.status ?? 0) ||
+    !URL.canParse(location, target.url)
+  )
+    return undefined;
+  const moved = new URL(location, target.url);
+  return moved.origin === new URL(target.url).origin ? moved.href : undefined;
+}
+
+async function checkEra(first: Peer): Promise<void> {
+  const { run, era } = first;
+  const { transport } = first.client;
+  let peer = first;
+  /** The connection in use, or a new one if the last scenario was the end of it. */
+  async function connect(): Promise<Peer> {
+    if (peer.isOpen && !peer.stuck) return peer;
+    await peer.close();
+    const { cheapMethod } = peer;
+    peer = await open(run, era);
+    peer.cheapMethod = cheapMethod;
+    return peer;
+  }
+  const step = (name: string, body: Step[1]) =>
+    run.scenario(`${era}: ${name}`, async () => body(await connect()));
+
+  for (const [name, body, only] of STEPS) {
+    if (!only || only.split(' ').every((word) => word === era || word === transport)) await step(name, body);
+  }
+  const calls = run.options.calls ?? [];
+  // A modern request declares its own capabilities; a legacy session that can be asked must say so at its start.
+  if (era === 'modern')
+    for (const call of calls) await step(`calling ${call.name}`, (peer) => callTool(peer, call));
+  await run.scenario(`${era}: malformed frames`, () => malformedFrames(connect));
+  if (transport === 'stdio') await step('shutdown', shutdown);
+  await run.closeConnections();
+  for (const call of era === 'legacy' ? calls : []) {
+    await run.scenario(`legacy: calling ${call.name}`, async () =>
+      callTool(await open(run, era, { capabilities: CAN_ANSWER }), call),
+    );
+    await run.closeConnections();
+  }
+}

@@ -1,0 +1,126 @@
+import { ErrorCode, MetaKey } from '../../protocol/constants.ts';
+import type { JsonObject } from '../../protocol/json.ts';
+import { parameterHeaders } from '../../wire/headers.ts';
+import type { Sent } from '../../wire/raw-client.ts';
+import { quote } from '../../wire/rule.ts';
+import { asObject, objectsIn } from '../../wire/values.ts';
+import { isSettled, outcomeOf, type Peer, refusedWith } from '../peer.ts';
+import { countTokens } from '../tokens.ts';
+import type { ToolCall } from '../types.ts';
+import { asks, Caller, succeeded } from './caller.ts';
+import { readTools } from './lists.ts';
+import { tickets } from './tickets.ts';
+
+const MAX_RESULT_TOKENS = 25_000;
+
+/** A quicker call would be over before a cancellation could reach it. */
+const CANCELLABLE_MS = 200;
+
+export async function callTool(peer: Peer, call: ToolCall): Promise<void> {
+  const { run } = peer;
+  const name = quote(call.name);
+  const tool = (await readTools(peer))?.find((each) => each.name === call.name);
+  if (!tool) return peer.expect('call-failed', `The server lists no tool ${name}.`, [], call.name);
+  const caller = new Caller(peer, call, tool.inputSchema);
+  const declined = !caller.mayConfirm;
+  const logs = peer.era === 'modern' && peer.capabilities.logging ? { [MetaKey.logLevel]: 'info' } : {};
+  const first = await caller.start({ meta: { progressToken: `check-${call.name}`, ...logs } });
+  const last = asks(first) ? await tickets(caller, first) : first;
+  await peer.fence();
+
+  if (first.error?.code === ErrorCode.MissingRequiredClientCapability) {
+    return run.skip(`calling ${call.name}`, 'it needs a client capability other than forms');
+  }
+  if (declined)
+    run.skip(
+      `${call.name}: confirming in the ${peer.era} era`,
+      'it has been confirmed once',
+      '--repeat-confirmed',
+    );
+  // A tool may fail because it was told no.
+  else if (!caller.questioned || !last.result) {
+    peer.expect('call-failed', succeeded(last) || `Calling ${name} got ${outcomeOf(last)}.`, last, call.name);
+  }
+  const text = objectsIn(last.result?.content)
+    .map((block) => (typeof block.text === 'string' ? block.text : ''))
+    .join('');
+  const fits =
+    text.length <= MAX_RESULT_TOKENS || (await countTokens(text, MAX_RESULT_TOKENS)) <= MAX_RESULT_TOKENS;
+  peer.expect(
+    'host-result-size',
+    fits || `The result of ${name} has more than 25,000 tokens.`,
+    last,
+    call.name,
+  );
+
+  if (!caller.questioned && (declined || !succeeded(first))) return;
+  await badArguments(caller, asObject(tool.inputSchema));
+  if (peer.era === 'modern' && first.exchange) await wrongParameterHeader(caller);
+  if (!caller.questioned) await withoutProgress(caller, first);
+}
+
+/** One argument of a type that nothing could be coerced from. */
+async function badArguments(caller: Caller, { properties }: JsonObject): Promise<void> {
+  const { peer, call } = caller;
+  const isScalar = (field: string) =>
+    ['string', 'number', 'integer'].includes(asObject(asObject(properties)[field]).type as string);
+  const field = Object.keys(call.arguments ?? {}).find(
+    (key) => isScalar(key) && !asObject(asObject(properties)[key])['x-mcp-header'],
+  );
+  if (field === undefined) return;
+  const sent = await caller.round({ arguments: { ...call.arguments, [field]: { wrong: 'type' } } });
+  const what = `${quote(call.name)} with an object for ${quote(field)}`;
+  // A tool that asks first, or explains the mistake in a plain result, may yet be checking.
+  const mentions = JSON.stringify(sent.result?.content ?? '');
+  if (asks(sent) || (succeeded(sent) && (caller.questioned || /invalid|error|must|expect/i.test(mentions))))
+    return;
+  peer.expect('tool-input', !succeeded(sent) || `${what} succeeded.`, sent, call.name);
+  if (succeeded(sent) || (peer.revision ?? '') < '2025-11-25') return;
+  const outcome =
+    mentions.includes(field) ||
+    `${what} got ${outcomeOf(sent)}${sent.result ? ' that does not name it' : ''}.`;
+  peer.expect('tool-input-feedback', outcome, sent, call.name);
+}
+
+async function wrongParameterHeader(caller: Caller): Promise<void> {
+  const [header] = Object.keys(parameterHeaders(caller.schema, caller.call.arguments));
+  if (!header) return;
+  const sent = await caller.round({}, { headers: { [header]: 'something-else' } });
+  caller.peer.expect(
+    'http-header-mismatch',
+    refusedWith(sent, `A wrong ${header} header`, ErrorCode.HeaderMismatch),
+    sent,
+    header,
+  );
+}
+
+/** The same call with no token and no log level, and once more to be cancelled if it takes long enough. */
+async function withoutProgress(caller: Caller, first: Sent): Promise<void> {
+  const { peer, call } = caller;
+  const plain = await caller.round();
+  await peer.fence();
+  const took = Math.min(first.response?.elapsed ?? 0, plain.response?.elapsed ?? 0);
+  if (took < CANCELLABLE_MS) {
+    return peer.run.skip(
+      `cancelling ${call.name}`,
+      'it ends too soon',
+      `--call with a tool that takes ${CANCELLABLE_MS} ms or more`,
+    );
+  }
+  const sent = caller.send({}, { meta: { progressToken: `cancel-${call.name}` } });
+  if (await peer.client.until(() => isSettled(sent), Math.min(took / 4, 500))) return;
+  if (peer.era === 'modern' && sent.exchange) {
+    sent.hangUp();
+    return void (await peer.fence());
+  }
+  await peer.notify('notifications/cancelled', {
+    requestId: sent.call?.id,
+    reason: 'A test of cancellation.',
+  });
+  await peer.fence();
+  // Silence cannot be awaited, so wait for as long as the call would have taken.
+  if (!(await peer.client.until(() => sent.response !== undefined, took + 100)))
+    peer.expect('cancel-ignored', true, sent);
+  sent.hangUp();
+  await peer.fence();
+}

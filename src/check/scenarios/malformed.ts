@@ -1,0 +1,200 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ErrorCode } from '../../protocol/constants.ts';
+import type { JsonObject } from '../../protocol/json.ts';
+import type { ServerRuleId } from '../../wire/catalogue.ts';
+import type { Sent } from '../../wire/raw-client.ts';
+import { isSettled, NOWHERE, outcomeOf, type Peer, refusedWith } from '../peer.ts';
+import { Stopped } from '../run.ts';
+
+const { ParseError, InvalidRequest, InvalidParams } = ErrorCode;
+const HUGE_ID = '9007199254740993';
+
+/** How long an answer may trail the answer to a later request. */
+const GRACE_MS = 100;
+
+interface Probe {
+  rule: ServerRuleId;
+  what: string;
+  /** Turns a valid request into the frame to send. */
+  text(request: JsonObject, peer: Peer): string;
+  /** Whether the outcome is right. The default is an error with one of `codes`, or an HTTP 4xx. */
+  accepts?(sent: Sent): boolean;
+  codes?: number[];
+  /** It is only sent on stdio, and like this. */
+  line?(text: string): string;
+}
+
+const json = JSON.stringify;
+const anyAnswer = (sent: Sent) => sent.response !== undefined || (sent.exchange?.status ?? 0) >= 400;
+const served = (sent: Sent) =>
+  sent.response?.message?.id === sent.call?.id && sent.error?.code !== ParseError;
+
+function padded(request: JsonObject, padding: string): string {
+  const params = request.params as JsonObject | undefined;
+  const _meta = { ...(params?._meta as JsonObject), 'dev.wirewright/padding': 0 };
+  return json({ ...request, params: { _meta } }).replace('padding":0', () => `padding":${padding}`);
+}
+
+const PROBES: Probe[] = [
+  {
+    rule: 'parse-error',
+    what: 'a frame that is not JSON',
+    text: () => '{"jsonrpc":"2.0",',
+    codes: [ParseError],
+  },
+  { rule: 'invalid-request', what: 'a bare value', text: () => '42' },
+  {
+    rule: 'invalid-request',
+    what: 'a request without jsonrpc',
+    text: (request) => json({ ...request, jsonrpc: undefined }),
+  },
+  {
+    rule: 'invalid-request',
+    what: 'a request with null params',
+    text: (request) => json({ ...request, params: null }),
+    codes: [InvalidRequest, ParseError, InvalidParams],
+  },
+  {
+    rule: 'invalid-request',
+    what: 'a request with a null id',
+    text: (request) => json({ ...request, id: null }),
+  },
+  {
+    rule: 'invalid-request',
+    what: 'a request with a fractional id',
+    text: (request) => json({ ...request, id: 9000.5 }),
+  },
+  {
+    rule: 'invalid-request',
+    what: 'an array of requests',
+    text: (request) => json([request]),
+    accepts: anyAnswer,
+  },
+  {
+    rule: 'tool-unknown',
+    what: 'a call without a name',
+    text: (_, peer) => json(peer.frame('tools/call', { arguments: {} })),
+    codes: [InvalidParams, InvalidRequest],
+  },
+  {
+    rule: 'id-rounded',
+    what: 'a request with an id past 2^53',
+    text: (request) => json({ ...request, id: 0 }).replace('"id":0', `"id":${HUGE_ID}`),
+    accepts(sent) {
+      const { event, message } = sent.response ?? {};
+      const echoed = event?.type === 'frame' && event.text.includes(HUGE_ID);
+      return echoed || (anyAnswer(sent) && !sent.result && (message?.id ?? null) === null);
+    },
+  },
+  {
+    rule: 'input-tolerance',
+    what: 'a line that ends in CRLF',
+    text: (request) => json(request),
+    line: (text) => `${text}\r\n`,
+    accepts: served,
+  },
+  {
+    rule: 'input-tolerance',
+    what: 'a line with a byte-order mark',
+    text: (request) => `\ufeff${json(request)}`,
+    line: (text) => `${text}\n`,
+    accepts: served,
+  },
+  {
+    rule: 'input-tolerance',
+    what: 'a blank line',
+    text: () => '',
+    line: () => '\n',
+    accepts: (sent) => !sent.response,
+  },
+  {
+    rule: 'input-large',
+    what: 'a 5 MB frame',
+    text: (request) => padded(request, `"${'x'.repeat(5e6)}"`),
+    accepts: refusedOrCut,
+  },
+  {
+    rule: 'input-large',
+    what: 'a frame nested 60,000 deep',
+    text: (request) => padded(request, '['.repeat(60_000) + ']'.repeat(60_000)),
+    accepts: refusedOrCut,
+  },
+];
+
+/** An HTTP server may hang up on a body that is too large before its refusal can be read. */
+function refusedOrCut(sent: Sent): boolean {
+  return anyAnswer(sent) || (sent.exchange !== undefined && !sent.timedOut);
+}
+
+function judge(
+  peer: Peer,
+  { rule, what, accepts, codes = [InvalidRequest, ParseError] }: Probe,
+  sent: Sent,
+): void {
+  const status = sent.exchange?.status ?? 0;
+  const subject = `${what[0]?.toUpperCase()}${what.slice(1)}`;
+  const right =
+    accepts?.(sent) ?? ((status >= 400 && status < 500) || refusedWith(sent, what, ...codes) === true);
+  const rounded = rule === 'id-rounded' && sent.response ? ' under another id' : '';
+  peer.expect(rule, right || `${subject} got ${outcomeOf(sent)}${rounded}.`, sent, what);
+}
+
+/** Sends what no client should, one frame at a time, each followed by a valid request. */
+export async function malformedFrames(connect: () => Promise<Peer>): Promise<void> {
+  const results: [Peer, Probe, Sent][] = [];
+  let deaths = 0;
+  try {
+    for (const probe of PROBES) {
+      const peer = await connect();
+      const { client } = peer;
+      const { line, what } = probe;
+      if ((line && !client.process) || (probe.rule === 'tool-unknown' && !peer.capabilities.tools)) continue;
+      peer.lenient = true;
+      const text = probe.text(peer.frame(peer.cheapMethod), peer);
+      const sent = client.send(text, { write: line && ((server) => server.write(line(text))) });
+      if (sent.exchange) await peer.wait(sent, Math.min(peer.run.timeout, 3000));
+      const next = await peer.attempt(peer.cheapMethod);
+      const alive = next.response !== undefined;
+      peer.expect(
+        'bad-input-fatal',
+        alive || `After ${what}, a valid request got ${outcomeOf(next)}.`,
+        peer.tail(),
+        what,
+      );
+      if (alive) results.push([peer, probe, sent]);
+      else if (next.timedOut || next.exchange || ++deaths === 3) {
+        throw new Stopped(`the server did not survive ${what}`, next.exchange ? 1 : 0);
+      }
+      if (probe.rule === 'input-large') await client.until(() => isSettled(sent), GRACE_MS);
+    }
+  } catch (error) {
+    await Promise.all(results.map(([peer]) => peer.close()));
+    throw error;
+  } finally {
+    const [last] = results.at(-1) ?? [];
+    await last?.client.until(
+      () => results.every(([, { text }, sent]) => isSettled(sent) || text.length === 0),
+      GRACE_MS,
+    );
+    for (const result of results) judge(...result);
+    if (last) last.lenient = false;
+  }
+}
+
+/** A frame that is cut in the middle of a character, as a pipe may deliver it. */
+export async function splitFrame(peer: Peer): Promise<void> {
+  const id = `${NOWHERE}-€`;
+  const frame = peer.frame(peer.cheapMethod, {}, { id });
+  const bytes = Buffer.from(`${json(frame)}\n`);
+  const cut = bytes.indexOf('€') + 1;
+  peer.lenient = true;
+  const sent = peer.client.send(frame, { write: (server) => server.write(bytes.subarray(0, cut)) });
+  // Nothing can be awaited here: the pause is what makes the server read twice.
+  await sleep(25);
+  peer.client.process?.write(bytes.subarray(cut));
+  if (!(await peer.client.until(() => isSettled(sent), 500))) await peer.attempt(peer.cheapMethod);
+  await peer.wait(sent, Math.min(peer.run.timeout, 2000));
+  const outcome = served(sent) || 'A request that came in two pieces was not answered under its id.';
+  peer.expect('input-split', outcome, peer.tail());
+  peer.lenient = false;
+}
