@@ -113,6 +113,7 @@ test.each([
   const wire = new StdioWire([], node(file));
   expect(textOf(await wire.call('a'))).toBe(file);
   expect(wire.process.stderr).toBe('');
+  if (name === 'server.js') expect((await runCli(['--help'], node(file.slice(0, -3)))).code).toBe(0);
 });
 
 test('imported text is embedded, class names hold, and a file that may read beside itself is named', async () => {

@@ -2,11 +2,11 @@ import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:
 import { join } from 'node:path';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { HostFile } from '../../src/project/install/host-file.ts';
 import { HOSTS } from '../../src/protocol/hosts.ts';
 import { cli, scratchDir } from '../support/paths.ts';
-import { runCli, writeFiles } from '../support/processes.ts';
+import { runCli, serveHttp, writeFiles } from '../support/processes.ts';
 import { freePort, isolatedHome, snapshot, toolFile } from './support.ts';
 
 function setUp(files: Record<string, string | Buffer> = {}) {
@@ -100,7 +100,7 @@ test("another server's entry is replaced only with --force", async () => {
 
 test('with --http the entry is a URL, and the server runs only for the trial', async () => {
   const port = await freePort();
-  const { install, read } = setUp({
+  const { dir, install, read } = setUp({
     'wirewright.config.ts': "export default { auth: { tokens: { sesame: { principal: 'a' } } } };",
   });
   const result = await install([
@@ -121,6 +121,13 @@ test('with --http the entry is a URL, and the server runs only for the trial', a
     headers: { authorization: 'Bearer sesame' },
   });
   await expect(fetch(httpUrl)).rejects.toThrow();
+
+  const running = await serveHttp(dir, ['--port', `${port}`]);
+  onTestFinished(async () => void (await running.stop()));
+  expect(await install(['gemini', '--http', '--port', `${port}`])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('@acme/shop was already running'),
+  });
   expect((await install(['claude-desktop', '--http'])).code).toBe(2);
 });
 

@@ -11,18 +11,28 @@ export function tryCommand(target: StdioTarget, timeoutMs: number): Promise<Inve
   return inspect({ ...target, cwd: parse(process.cwd()).root }, timeoutMs);
 }
 
+const isListening = (line: string) => line.includes(' is listening on ');
+
 /** Starts the HTTP server just for the trial. If it can't listen, it may be running already. */
 export async function tryUrl(target: HttpTarget, server: StdioTarget, timeoutMs: number): Promise<Inventory> {
   const settled = deferred();
   const output: string[] = [];
   const running = startProcess(server, (event) => {
     if (event.type === 'stderr') output.push(event.text);
-    if (event.type === 'exit' || output.at(-1)?.includes(' is listening on ')) settled.resolve();
+    if (event.type === 'exit' || output.some(isListening)) settled.resolve();
   });
   const timer = setTimeout(settled.resolve, timeoutMs);
   try {
     await settled.promise;
-    return await inspect(target, timeoutMs);
+    const inventory = await inspect(target, timeoutMs);
+    if (!output.some(isListening)) {
+      console.error(
+        printableLines(
+          `wirewright: ${inventory.server?.name} was already running there, so it was asked instead.`,
+        ),
+      );
+    }
+    return inventory;
   } catch (error) {
     console.error(printableLines(output.join('\n')));
     throw error;

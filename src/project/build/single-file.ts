@@ -47,14 +47,20 @@ export async function buildSingleFile(
   return { code: script(await reserveSource(dir, deferred, files, external), code), files, locationUsers };
 }
 
-/** It has no `import` or `export`, so it runs as an ES module and as CommonJS, beside any package.json. */
+/**
+ * It has no `import` or `export`, so it runs as an ES module and as CommonJS, beside any package.json.
+ * That also rules out `import.meta`, so as a module it takes its path from the command line.
+ */
 function script(reserve: string, code: string): string {
   return `#!/usr/bin/env node
 'use strict';
 {
-const __file = typeof __filename === 'string' ? __filename : process.getBuiltinModule('fs').realpathSync(process.argv[1] ?? '.');
-const __importMeta = { filename: __file, dirname: process.getBuiltinModule('path').dirname(__file), url: process.getBuiltinModule('url').pathToFileURL(__file).href };
-const require = process.getBuiltinModule('module').createRequire(__file);
+const __importMeta = ((fs, path, url) => {
+  const given = typeof __filename === 'string' ? __filename : path.resolve(process.argv[1] ?? 'server');
+  const filename = fs.existsSync(given) ? fs.realpathSync(given) : given;
+  return { filename, dirname: path.dirname(filename), url: url.pathToFileURL(filename).href };
+})(...['fs', 'path', 'url'].map(process.getBuiltinModule));
+const require = process.getBuiltinModule('module').createRequire(__importMeta.url);
 ${reserve}
 (async function () {
 ${code}})();
