@@ -1,29 +1,101 @@
-import { denial } from '../protocol/errors.ts';
-import { isObject } from '../protocol/json.ts';
-import { ANONYMOUS, type Caller } from '../server/access.ts';
-import { checkKeys, type ServerOptions } from '../server/options.ts';
+import { denial, unavailable } from '../protocol/errors.ts';
+import { ANONYMOUS, type Caller, expiryOf, hasScopes } from '../server/access.ts';
+import { type AuthOptions, challengeHeaders } from '../server/auth-options.ts';
+import type { ServerOptions } from '../server/options.ts';
+import { outageLog } from '../server/outage-log.ts';
+import { type Expiring, ExpiringMap } from '../store/expiring-map.ts';
+import { InvalidToken, toCaller, type Verify } from './grant.ts';
+import { checkAuthOptions } from './options.ts';
 import { staticTokens } from './static-tokens.ts';
 
-/** Turns an Authorization header into a caller, or throws a 401. */
+/** Turns an Authorization header into a caller, or throws a 401, a 403 or a 503. */
 export type Authenticate = (authorization: string | undefined) => Caller | Promise<Caller>;
+
+const MAX_CACHED_TOKENS = 10_000;
+/** A JWT is verified anew this often, so that a key which the issuer withdraws stops counting. */
+const JWT_CACHE_MS = 60_000;
+const INTROSPECTION_CACHE_MS = 10_000;
 
 export function createAuthenticator(auth: ServerOptions['auth']): Authenticate {
   if (auth === undefined || auth === 'none') return () => ANONYMOUS;
-  if (!isObject(auth)) throw new Error(`The option "auth" must be an object, such as { tokens }, or 'none'.`);
-  checkKeys('auth option', auth, ['tokens']);
-  const find = staticTokens(auth.tokens);
+  checkAuthOptions(auth);
+  const findStatic = staticTokens(auth);
+  const verify = chooseVerifier(auth);
+  const cacheMs = auth.introspection ? (auth.introspection.cacheMs ?? INTROSPECTION_CACHE_MS) : JWT_CACHE_MS;
+  const cache = new ExpiringMap<Expiring & { caller: Caller }>(MAX_CACHED_TOKENS);
+  const logOutage = outageLog('A token could not be checked');
+  const required = { scopes: auth.requiredScopes };
+
+  const unauthorized = (message: string, error?: string) => {
+    const scope = initialScopes(auth).join(' ');
+    return denial(401, message, { headers: challengeHeaders(auth, { realm: 'mcp', error, scope }) });
+  };
+  const invalid = (reason: string) => unauthorized(`The bearer token ${reason}.`, 'invalid_token');
+
+  const admit = (caller: Caller): Caller => {
+    if (expiryOf(caller) <= Date.now()) throw invalid('has expired');
+    if (hasScopes(caller, required)) return caller;
+    const scope = required.scopes?.join(' ');
+    throw denial(403, `This server needs the scope ${scope}.`, {
+      data: { requiredScopes: required.scopes },
+      headers: challengeHeaders(auth, { error: 'insufficient_scope', scope }),
+    });
+  };
+
+  const check = async (token: string): Promise<Caller> => {
+    try {
+      return toCaller(token, await verify(token), auth);
+    } catch (error) {
+      if (error instanceof InvalidToken) throw invalid(error.message);
+      logOutage(error, token);
+      throw unavailable("The token can't be checked at the moment. Try again.");
+    }
+  };
 
   return (authorization = '') => {
+    const cached = cache.get(authorization);
+    if (cached) return cached.caller;
     const token = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
-    if (!token)
-      throw unauthorized('This server needs an "Authorization: Bearer" token.', 'Bearer realm="mcp"');
-    const caller = find(token);
-    if (!caller)
-      throw unauthorized('The bearer token is not valid.', 'Bearer realm="mcp", error="invalid_token"');
-    return caller;
+    if (!token) throw unauthorized('This server needs an "Authorization: Bearer" token.');
+    const known = findStatic(token);
+    if (known) return admit(known);
+    return check(token).then((caller) => {
+      admit(caller);
+      const expiresAt = Math.min(expiryOf(caller), Date.now() + cacheMs);
+      if (!auth.verify) cache.set(authorization, { caller, expiresAt });
+      return caller;
+    });
   };
 }
 
-function unauthorized(message: string, challenge: string) {
-  return denial(401, message, { headers: { 'www-authenticate': challenge } });
+function initialScopes({ scopes = [], requiredScopes = [] }: AuthOptions): string[] {
+  return [...new Set([...requiredScopes, ...scopes])];
+}
+
+/** RFC 9728's document, which tells a client where to get a token. */
+export function resourceMetadata({ auth, name, title }: ServerOptions): object | undefined {
+  if (typeof auth !== 'object' || !auth.issuer) return undefined;
+  const scopes = initialScopes(auth);
+  return {
+    resource: auth.resource,
+    authorization_servers: [auth.issuer],
+    scopes_supported: scopes.length > 0 ? scopes : undefined,
+    bearer_methods_supported: ['header'],
+    resource_name: title ?? name,
+  };
+}
+
+function chooseVerifier(auth: AuthOptions): Verify {
+  const { issuer, resource } = auth;
+  if (auth.verify || !issuer || !resource) {
+    return async (token) => (await auth.verify?.(token)) || Promise.reject(new InvalidToken('is not valid'));
+  }
+  const oauth = { ...auth, issuer, resource };
+  let loading: Promise<Verify> | undefined;
+  return async (token) => {
+    loading ??= auth.introspection
+      ? import('./introspection.ts').then((module) => module.introspector(oauth))
+      : import('./jwt.ts').then((module) => module.jwtVerifier(oauth));
+    return (await loading)(token);
+  };
 }

@@ -1,30 +1,28 @@
 import { isObject } from '../protocol/json.ts';
 import type { Caller } from '../server/access.ts';
-import { checkStrings } from '../server/options.ts';
+import type { AuthOptions } from '../server/auth-options.ts';
 import { nodeCrypto } from '../server/seal.ts';
+import { toCaller } from './grant.ts';
 
 /** Tokens are looked up by hash, so the time that a lookup takes says nothing about them. */
 const fingerprint = (token: string) => nodeCrypto().hash('sha256', token, 'base64');
 
-export function staticTokens(tokens: unknown): (token: string) => Caller | undefined {
-  if (!isObject(tokens) || Object.keys(tokens).length === 0) {
+export function staticTokens(auth: AuthOptions): (token: string) => Caller | undefined {
+  const { tokens } = auth;
+  if (tokens === undefined) return () => undefined;
+  if (!isObject(tokens as unknown) || Object.keys(tokens).length === 0) {
     throw new Error('auth.tokens must map at least one token to { principal, scopes }.');
   }
   const callers = new Map<string, Caller>();
   for (const [token, grant] of Object.entries(tokens)) {
-    if (!isObject(grant) || typeof grant.principal !== 'string' || !grant.principal) {
-      throw new Error('Each entry of auth.tokens needs a "principal".');
-    }
-    const { principal } = grant;
+    const caller = toCaller(token, grant, auth);
     // `{ [process.env.TOKEN]: … }` with the variable unset gives the key "undefined".
     if (!/^[!-~]+$/.test(token) || token === 'undefined' || token === 'null') {
       throw new Error(
-        `The token of "${principal}" is empty, undefined or not printable ASCII. Is its variable set?`,
+        `The token of "${caller.principal}" is empty, undefined or not printable ASCII. Is its variable set?`,
       );
     }
-    checkStrings(`The scopes of "${principal}"`, grant.scopes);
-    const scopes = Object.freeze([...((grant.scopes as string[]) ?? [])]) as string[];
-    callers.set(fingerprint(token), { principal, scopes, authInfo: { token, clientId: principal, scopes } });
+    callers.set(fingerprint(token), caller);
   }
   return (token) => callers.get(fingerprint(token));
 }

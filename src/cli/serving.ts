@@ -4,6 +4,7 @@ import { messageOf } from '../protocol/errors.ts';
 import { log } from '../server/log.ts';
 import { globPattern } from '../server/restrictions.ts';
 import { engineOf, type McpServer } from '../server/server.ts';
+import { isRedisUrl, NO_REDIS_URL } from '../store/redis-store.ts';
 import { UsageError } from './run.ts';
 
 export interface ServeFlags {
@@ -13,6 +14,7 @@ export interface ServeFlags {
   readOnly?: boolean;
   allow?: string[];
   deny?: string[];
+  store?: string;
 }
 
 /** The flags that `serve` shares with a built file. */
@@ -23,7 +25,8 @@ export function addServeFlags(command: Command): Command {
     .option('--host <host>', 'the address to bind (default: 127.0.0.1)')
     .option('--read-only', 'keep only the tools that have readOnlyHint: true')
     .option('--allow <glob>', 'keep only the tools whose name matches; may be repeated', collectGlobs)
-    .option('--deny <glob>', 'remove the tools whose name matches; may be repeated', collectGlobs);
+    .option('--deny <glob>', 'remove the tools whose name matches; may be repeated', collectGlobs)
+    .option('--store <url>', 'share state with other replicas through Redis or Valkey, as redis://host:6379');
 }
 
 function parsePort(text: string): number {
@@ -44,10 +47,12 @@ function collectGlobs(text: string, earlier: string[] = []): string[] {
 
 /** `load` is called once it is safe to run the project's code. */
 export async function startServing(flags: ServeFlags, load: () => Promise<Project>): Promise<McpServer> {
-  const { http, port, host, readOnly, allow, deny } = flags;
+  const { http, port, host, readOnly, allow, deny, store } = flags;
   if (!http && (port !== undefined || host !== undefined))
     throw new UsageError('--port and --host need --http.');
-  const prepare = async () => assemble(await load(), { restrictions: { readOnly, allow, deny } });
+  if (store !== undefined && !isRedisUrl(store)) throw new UsageError(NO_REDIS_URL);
+  const options = store === undefined ? {} : { store };
+  const prepare = async () => assemble(await load(), { restrictions: { readOnly, allow, deny }, options });
 
   if (http) {
     const { serveHttp } = await import('../transport/http/serve.ts');
@@ -59,6 +64,7 @@ export async function startServing(flags: ServeFlags, load: () => Promise<Projec
   const { guardStdio, serveStdio } = await import('../transport/stdio/serve.ts');
   guardStdio();
   const server = await prepare();
+  await engineOf(server).start();
   serveStdio(server);
   if (process.stderr.isTTY) log('info', `${engineOf(server).info.name} is waiting for a client on stdin`);
   return server;

@@ -2,10 +2,10 @@ import { messageOf } from '../protocol/errors.ts';
 import { isObject } from '../protocol/json.ts';
 import { Engine } from '../server/engine.ts';
 import { describeError, log } from '../server/log.ts';
-import type { ServerOptions } from '../server/options.ts';
 import type { Registry } from '../server/registry.ts';
 import { globPattern, type Restrictions } from '../server/restrictions.ts';
 import { McpServer } from '../server/server.ts';
+import { redisStore } from '../store/redis-store.ts';
 import type { Config } from './config.ts';
 import type { Identity } from './layout.ts';
 
@@ -25,7 +25,7 @@ export interface Overrides {
   /** Apply on top of the config's. */
   restrictions?: Restrictions;
   /** Replace the config's. */
-  options?: ServerOptions;
+  options?: Omit<Config, 'guard'>;
 }
 
 /** Reads the config, asks its guard, and registers every feature. An error names the file at fault. */
@@ -40,10 +40,18 @@ export async function assemble(
     throw new Error(`The guard in ${project.config?.file} refused to start: ${messageOf(cause)}`, { cause });
   }
   const { name = project.identity.name, version = project.identity.version } = configured;
-  const engine = new Engine({ ...configured, name, version, ...options }, restrictions);
-  const server = await registerFeatures(engine, engine.registry, project.features);
-  warnOfIdlePatterns(engine.registry, configured, restrictions);
-  return server;
+  const settings = { ...configured, name, version, ...options };
+  const store = typeof settings.store === 'string' ? await redisStore(settings.store) : settings.store;
+  try {
+    const engine = new Engine({ ...settings, store }, restrictions);
+    const server = await registerFeatures(engine, engine.registry, project.features);
+    warnOfIdlePatterns(engine.registry, configured, restrictions);
+    return server;
+  } catch (error) {
+    // Its connections would keep the process alive.
+    await store?.close?.();
+    throw error;
+  }
 }
 
 async function readConfig({ file, load }: ProjectFile): Promise<Config> {

@@ -1,7 +1,8 @@
 import { denial } from '../protocol/errors.ts';
 import type { AuthInfo, JSONRPCRequest } from '../protocol/types.ts';
+import { challengeHeaders } from './auth-options.ts';
 import type { Exchange } from './exchange.ts';
-import { checkStrings } from './options.ts';
+import { checkStrings, LONGEST_TIMER_MS } from './options.ts';
 
 export interface Caller {
   principal: string;
@@ -12,6 +13,17 @@ export interface Caller {
 /** Whoever started a stdio server already has its rights, so scopes don't apply. */
 export const LOCAL: Caller = Object.freeze({ principal: 'local', scopes: Object.freeze([]) });
 export const ANONYMOUS: Caller = Object.freeze({ principal: 'anonymous', scopes: Object.freeze([]) });
+
+/** When the caller's token expires, in epoch milliseconds. */
+export function expiryOf({ authInfo }: Caller): number {
+  return (authInfo?.expiresAt ?? Number.POSITIVE_INFINITY) * 1000;
+}
+
+/** A stream must not outlive the token that opened it. */
+export function whenTokenExpires(caller: Caller, listener: () => void): NodeJS.Timeout | undefined {
+  const delay = expiryOf(caller) - Date.now();
+  return delay > LONGEST_TIMER_MS ? undefined : setTimeout(listener, Math.max(delay, 1)).unref();
+}
 
 type Challenge = { scopes: readonly string[] } | undefined;
 
@@ -71,6 +83,6 @@ export async function authorize(exchange: Exchange, access: Access): Promise<voi
     exchange.peer.caller === ANONYMOUS ? ' The server has no `auth` set up, so nobody has scopes.' : '';
   throw denial(403, `This needs the scope ${scopes}.${advice}`, {
     data: { requiredScopes: needed.scopes },
-    headers: { 'www-authenticate': `Bearer error="insufficient_scope", scope="${scopes}"` },
+    headers: challengeHeaders(exchange.engine.options.auth, { error: 'insufficient_scope', scope: scopes }),
   });
 }

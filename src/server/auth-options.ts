@@ -1,4 +1,56 @@
+/** Who a token stands for. */
+export interface Grant {
+  /** Tickets, tasks and rate limits belong to it, so it must name one user and no other. */
+  principal: string;
+  scopes?: readonly string[];
+  clientId?: string;
+  /** In seconds since the epoch. */
+  expiresAt?: number;
+  /** Handlers find it in `ctx.http.authInfo.extra`. */
+  extra?: Record<string, unknown>;
+}
+
+export interface IntrospectionOptions {
+  clientId: string;
+  clientSecret: string;
+  /** The default is the one in the issuer's metadata. */
+  endpoint?: string;
+  /** How long an answer is reused, and so how long a revoked token still works. The default is 10 s. */
+  cacheMs?: number;
+}
+
 export interface AuthOptions {
   /** Static bearer tokens, each with the caller that it stands for. */
-  tokens?: Record<string, { principal: string; scopes?: readonly string[] }>;
+  tokens?: Record<string, Grant>;
+  /** The OAuth authorization server, exactly as its tokens name it. */
+  issuer?: string;
+  /** The URL at which clients reach this server, such as `https://mcp.example.com/mcp`. */
+  resource?: string;
+  /** What a token's `aud` must hold. The default is `resource`. */
+  audience?: string | readonly string[];
+  /** Where the issuer's keys are. The default is the place in its metadata. */
+  jwksUri?: string;
+  /** Asks the issuer about each token, in place of verifying it as a JWT. */
+  introspection?: IntrospectionOptions;
+  /** Replaces the built-in checks. Return nothing to refuse a token; throw if you can't tell. */
+  verify?(token: string): Grant | undefined | Promise<Grant | undefined>;
+  /** The scopes that a client should ask for at first. */
+  scopes?: readonly string[];
+  /** The scopes that every request needs. */
+  requiredScopes?: readonly string[];
+  /** The narrower scopes that each broader one includes. */
+  impliedScopes?: Record<string, readonly string[]>;
+}
+
+export const METADATA_PATH = '/.well-known/oauth-protected-resource';
+
+/** The headers of a 401 or a 403. The values must hold no quote or backslash. */
+export function challengeHeaders(
+  auth: AuthOptions | 'none' | undefined,
+  params: { realm?: string; error?: string; scope?: string },
+): Record<string, string> {
+  const resource = typeof auth === 'object' && auth.resource ? new URL(auth.resource) : undefined;
+  const metadata = resource && resource.origin + METADATA_PATH + resource.pathname.replace(/^\/$/, '');
+  const pairs = Object.entries({ ...params, resource_metadata: metadata }).filter(([, value]) => value);
+  return { 'www-authenticate': `Bearer ${pairs.map(([name, value]) => `${name}="${value}"`).join(', ')}` };
 }

@@ -1,6 +1,7 @@
 import type { Era } from '../protocol/revisions.ts';
 import type { AuthInfo } from '../protocol/types.ts';
 import type { Exchange } from './exchange.ts';
+import type { HttpSource } from './peer.ts';
 import { ask, confirm } from './questions/forms.ts';
 import { Round } from './questions/round.ts';
 import { type McpRequest, RequestView } from './request-view.ts';
@@ -27,6 +28,8 @@ export interface Context {
   ): Promise<Parsed<Source> | undefined>;
   /** Runs `compute` in the first round that reaches it, and gives its JSON value in every round. */
   once<Value>(key: string, compute: () => Value | Promise<Value>): Promise<Value>;
+  /** With `task: { start: 'manual' }`, the call becomes a task here, and the handler runs again from the top. */
+  startTask(): Promise<void>;
 }
 
 const EXCHANGE = Symbol.for('wirewright.exchange');
@@ -46,6 +49,7 @@ export function createContext(exchange: Exchange, round = new Round(exchange)): 
     confirm: (message) => confirm(round.interview, message),
     ask: (message, schema) => ask(round.interview, message, schema) as Promise<never>,
     once: (key, compute) => round.interview.once(key, compute),
+    startTask: async () => exchange.startTask?.(round),
     [EXCHANGE]: exchange,
   };
   return ctx;
@@ -59,16 +63,16 @@ export function exchangeOf(ctx: Context): Exchange {
 
 class HttpView {
   readonly authInfo: AuthInfo | undefined;
-  readonly #source: { toRequest(): Request };
+  readonly #source: HttpSource;
   #request: Request | undefined;
 
-  constructor(authInfo: AuthInfo | undefined, source: { toRequest(): Request }) {
+  constructor(authInfo: AuthInfo | undefined, source: HttpSource) {
     this.authInfo = authInfo;
     this.#source = source;
   }
 
   /** Building a Request costs more than the rest of a call, so it waits until it is asked for. */
-  get req(): Request {
+  get req(): Request | undefined {
     this.#request ??= this.#source.toRequest();
     return this.#request;
   }

@@ -7,19 +7,26 @@ import type { Store } from '../store/store.ts';
 import { deferred } from './deferred.ts';
 import { readEnvelope } from './envelope.ts';
 import { Events } from './events.ts';
-import { Exchange } from './exchange.ts';
+import { Exchange, type Result } from './exchange.ts';
 import { receiveBatch } from './legacy/batch.ts';
 import { ServerRequests } from './legacy/server-requests.ts';
 import { Sessions } from './legacy/sessions.ts';
 import { type Limits, resolveLimits } from './limits.ts';
+import { logError } from './log.ts';
 import { METHODS } from './methods.ts';
 import type { Middleware } from './middleware.ts';
 import { type CacheHint, checkOptions, type ServerOptions } from './options.ts';
 import type { Channel, Peer } from './peer.ts';
+import { countRequest } from './rate-limit.ts';
 import { LISTS, type List, Registry } from './registry.ts';
 import { type Restrictions, type ToolFilter, toolFilter } from './restrictions.ts';
 import { Sealer } from './seal.ts';
 import { Subscriptions } from './subscriptions.ts';
+import type { Tasks } from './tasks/tasks.ts';
+import type { Telemetry } from './telemetry.ts';
+
+/** Where an OpenTelemetry SDK registers itself. */
+const OPENTELEMETRY = Symbol.for('opentelemetry.js.api.1');
 
 /** Takes frames from any transport and gives each its one answer. */
 export class Engine {
@@ -38,10 +45,14 @@ export class Engine {
   readonly sessions: Sessions;
   readonly serverRequests: ServerRequests;
   registry = this.newRegistry();
+  telemetry: Telemetry | undefined;
 
   readonly #inFlight = new Set<Exchange>();
   readonly #changedLists = new Set<List>();
+  #started: Promise<void> | undefined;
+  #tasks: Promise<Tasks> | undefined;
   #isServing = false;
+  #isRefusing = false;
   #closed: Promise<void> | undefined;
   #onIdle: (() => void) | undefined;
 
@@ -65,7 +76,8 @@ export class Engine {
     this.allowsTool = toolFilter(options, restrictions);
     this.sealer = new Sealer(name, options.keys);
     this.store = options.store ?? embeddedStore();
-    this.events = new Events(this.store);
+    if (this.store.isShared) this.sealer.requireShared();
+    this.events = new Events(this.store, name);
     this.subscriptions = new Subscriptions(this.events, this.limits);
     this.sessions = new Sessions(this);
     this.serverRequests = new ServerRequests(this.events, this.limits);
@@ -76,7 +88,35 @@ export class Engine {
     });
   }
 
+  /** Begins the work that no request asks for: telemetry, if an SDK is there, and tasks from the store. */
+  start(): Promise<void> {
+    this.#started ??= this.#observe().then(() => this.#joinQueues());
+    return this.#started;
+  }
+
+  async #observe(): Promise<void> {
+    if (!(OPENTELEMETRY in globalThis)) return;
+    try {
+      this.telemetry = await (await import('./telemetry.ts')).loadTelemetry();
+    } catch (error) {
+      logError('An OpenTelemetry SDK is registered, but its API could not be loaded', error);
+    }
+  }
+
+  async #joinQueues(): Promise<void> {
+    if (!this.store.isShared) return;
+    for (const { key, task } of this.registry.tools.available())
+      if (task) await (await this.tasks()).workers.join(key);
+  }
+
+  /** Loaded on first use. */
+  tasks(): Promise<Tasks> {
+    this.#tasks ??= import('./tasks/tasks.ts').then(({ Tasks }) => new Tasks(this));
+    return this.#tasks;
+  }
+
   receive(frame: Frame, peer: Peer, channel: Channel): void {
+    if (!this.#isServing) this.start().catch(logStartFailure);
     this.#isServing = true;
     if (frame.kind === 'request') this.#serve(frame, peer, channel);
     else if (frame.kind === 'batch') receiveBatch(this, frame.entries, peer, channel);
@@ -100,11 +140,13 @@ export class Engine {
       return;
     }
     try {
-      const result = this.#admit(exchange)(exchange);
+      const result = this.telemetry
+        ? this.telemetry.observe(exchange, () => this.#run(exchange))
+        : this.#run(exchange);
       if (result instanceof Promise) {
         if (!exchange.isSubscription) this.#inFlight.add(exchange);
         peer.open.add(exchange);
-        result.then(
+        exchange.work = result.then(
           (value) => exchange.reply(value),
           (error) => exchange.fail(error),
         );
@@ -116,22 +158,26 @@ export class Engine {
     }
   }
 
-  #admit({ era, method, revision }: Exchange) {
+  #run(exchange: Exchange): Result | Promise<Result> {
+    const { era, method, revision } = exchange;
     const handler = METHODS[era].get(method);
     if (!handler) {
       const message = `There is no method ${quote(method)} in protocol revision ${revision}.`;
       // To a legacy client, 404 would mean that its session has ended.
       throw new Refusal(ErrorCode.MethodNotFound, message, { status: era === 'modern' ? 404 : 200 });
     }
-    if (method === 'ping') return handler;
-    if (this.#closed) throw unavailable('The server is shutting down. Try again.');
+    if (method === 'ping') return handler(exchange);
+    if (this.#isRefusing) throw unavailable('The server is shutting down. Try again.');
     const { maxInFlight } = this.limits;
     if (this.#inFlight.size >= maxInFlight) {
       throw unavailable(
         `The server is busy with ${maxInFlight} calls in flight (limits.maxInFlight). Try again.`,
       );
     }
-    return handler;
+    const { rateLimit } = this.options;
+    // On stdio, a session must exist before the next frame is read.
+    if (!rateLimit || method === 'initialize') return handler(exchange);
+    return countRequest(exchange, rateLimit).then(() => handler(exchange));
   }
 
   /** An id means something only on its own connection or in its own session. */
@@ -164,6 +210,8 @@ export class Engine {
 
   /** Changes made together give one notification, and those made at start-up give none. */
   listChanged(list: List): void {
+    if (list === 'tools' && this.store.isShared)
+      this.#started?.then(() => this.#joinQueues()).catch(logStartFailure);
     if (!this.#isServing || this.#changedLists.has(list)) return;
     this.#changedLists.add(list);
     queueMicrotask(() => {
@@ -176,25 +224,39 @@ export class Engine {
     return this.#closed !== undefined;
   }
 
-  close(): Promise<void> {
-    this.#closed ??= this.#drain();
+  get isIdle(): boolean {
+    return this.#inFlight.size === 0;
+  }
+
+  /** New calls are still served until `lastCalls` resolves. */
+  close(lastCalls?: Promise<void>): Promise<void> {
+    this.#closed ??= this.#drain(lastCalls);
     return this.#closed;
   }
 
-  async #drain(): Promise<void> {
+  async #drain(lastCalls: Promise<void> | undefined): Promise<void> {
     const { drainMs } = this.limits;
-    this.subscriptions.endAll();
-    if (this.#inFlight.size > 0) {
-      const { promise, resolve } = deferred();
-      const timer = setTimeout(resolve, drainMs);
-      this.#onIdle = resolve;
-      await promise;
-      clearTimeout(timer);
+    const timeUp = deferred();
+    const timer = setTimeout(timeUp.resolve, drainMs);
+    const tasksDone = this.#tasks?.then(({ workers }) => workers.close(timeUp.promise));
+    if (lastCalls) await Promise.race([lastCalls, timeUp.promise]);
+    this.#isRefusing = true;
+    this.subscriptions.close();
+    if (!this.isIdle) {
+      const idle = deferred();
+      this.#onIdle = idle.resolve;
+      await Promise.race([idle.promise, timeUp.promise]);
     }
     const message = `The server shut down, and the call did not finish within ${drainMs} ms (limits.drainMs).`;
     for (const exchange of this.#inFlight) exchange.abort(new Refusal(ErrorCode.InternalError, message));
-    await this.store.close();
+    await tasksDone;
+    clearTimeout(timer);
+    await Promise.all([this.store.close(), this.telemetry?.flush()]);
   }
+}
+
+export function logStartFailure(error: unknown): void {
+  logError('The server could not start to work on tasks', error);
 }
 
 /** Notifications and responses get no reply, but HTTP should say if the store lost them. */

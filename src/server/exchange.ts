@@ -14,12 +14,20 @@ import type { Engine } from './engine.ts';
 import { type Envelope, wantsLog } from './envelope.ts';
 import { badResult } from './features/common.ts';
 import type { Session } from './legacy/session.ts';
-import { logError } from './log.ts';
+import { log } from './log.ts';
+import { describeWithout } from './outage-log.ts';
 import type { Channel, Peer } from './peer.ts';
+import type { Round } from './questions/round.ts';
 import { randomId } from './seal.ts';
 
 /** A result, or its JSON text if it is kept serialized. */
 export type Result = object | string;
+
+export interface Ending {
+  error: ProtocolError | undefined;
+  isToolError: boolean;
+  isCancelled: boolean;
+}
 
 /** One request, from its arrival to its end. It ends once, and sends nothing after that. */
 export class Exchange {
@@ -35,11 +43,15 @@ export class Exchange {
   readonly channel: Channel;
   hasEnded = false;
   /** A subscription stays open by design, so it is no call in flight. */
-  isSubscription = false;
+  readonly isSubscription: boolean;
+  /** The handler's work, which may go on after a cancellation. */
+  work: Promise<unknown> | undefined;
+  /** Set while the call may still become a task. */
+  startTask: ((round: Round) => Promise<void>) | undefined;
   /** Stops the work behind the request, if the request ends before it does. */
   onAbort: ((reason: Error) => void) | undefined;
   readonly #text: string;
-  #endListeners: (() => void)[] | undefined;
+  #endListeners: ((ending: Ending) => void)[] | undefined;
   #progress = Number.NEGATIVE_INFINITY;
 
   constructor(engine: Engine, request: RequestFrame, envelope: Envelope, peer: Peer, channel: Channel) {
@@ -47,6 +59,7 @@ export class Exchange {
     this.id = request.id;
     this.method = request.method;
     this.params = request.params;
+    this.isSubscription = request.method === 'subscriptions/listen';
     this.envelope = envelope;
     this.revision = envelope.revision;
     this.era = envelope.revision === MODERN_REVISION ? 'modern' : 'legacy';
@@ -70,7 +83,7 @@ export class Exchange {
       this.fail(badResult(this.#subject(), messageOf(error)));
       return;
     }
-    this.#end(encodeResult(this.id, json));
+    this.#end(encodeResult(this.id, json), undefined, result);
   }
 
   #serialize(result: Result): string {
@@ -102,8 +115,14 @@ export class Exchange {
     if (isProtocolError(error)) return error;
     const reference = this.peer.http && randomId().slice(0, 8);
     // After a cancellation, the handler's own abort error is no news.
-    if (!this.hasEnded)
-      logError(`${this.#subject()} failed`, error, { reference, principal: this.peer.caller.principal });
+    if (!this.hasEnded) {
+      const { principal, authInfo } = this.peer.caller;
+      log('error', `${this.#subject()} failed`, {
+        reference,
+        principal,
+        error: describeWithout(authInfo?.token, error),
+      });
+    }
     const message = reference
       ? `Internal error. The server's log has it under reference ${reference}.`
       : messageOf(error);
@@ -148,14 +167,17 @@ export class Exchange {
     else this.engine.serverRequests.abandon(this.peer);
   }
 
-  #end(reply?: string, error?: ProtocolError): void {
+  #end(reply?: string, error?: ProtocolError, result?: Result): void {
     this.hasEnded = true;
     this.channel.end(reply, error);
     this.engine.release(this);
-    if (this.#endListeners) for (const listener of this.#endListeners) listener();
+    if (!this.#endListeners) return;
+    const isToolError = isObject(result) && result.isError === true;
+    for (const listener of this.#endListeners)
+      listener({ error, isToolError, isCancelled: reply === undefined });
   }
 
-  whenEnded(listener: () => void): void {
+  whenEnded(listener: (ending: Ending) => void): void {
     this.#endListeners ??= [];
     this.#endListeners.push(listener);
   }

@@ -1,3 +1,5 @@
+import { checkWholeNumber } from './options.ts';
+
 export const DEFAULT_LIMITS = {
   /** The size of one incoming frame. */
   maxFrameBytes: 16 * 1024 * 1024,
@@ -27,12 +29,13 @@ export const DEFAULT_LIMITS = {
   drainMs: 10_000,
   /** The pause between keep-alive comments on an HTTP stream. */
   keepAliveMs: 15_000,
+  /** How long an HTTP client may take to send a request, or leave a finished response unread. */
+  slowClientMs: 60_000,
+  /** How long a replica may be silent before its tasks count as interrupted. */
+  taskLeaseMs: 15_000,
 };
 
 export type Limits = typeof DEFAULT_LIMITS;
-
-/** A timer set for longer than this fires at once. */
-const LARGEST = 2 ** 31 - 1;
 
 export function resolveLimits(limits: Partial<Limits> = {}): Limits {
   const given = Object.entries(limits).filter(([, value]) => value !== undefined);
@@ -42,9 +45,7 @@ export function resolveLimits(limits: Partial<Limits> = {}): Limits {
         `There is no limit "${name}". The limits are ${Object.keys(DEFAULT_LIMITS).join(', ')}.`,
       );
     }
-    if (!Number.isInteger(value) || value < 1 || value > LARGEST) {
-      throw new Error(`limits.${name} must be a whole number from 1 to ${LARGEST}.`);
-    }
+    checkWholeNumber(`limits.${name}`, value);
   }
   return { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
 }

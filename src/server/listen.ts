@@ -2,13 +2,13 @@ import { MetaKey } from '../protocol/constants.ts';
 import { invalidParams, invalidRequest, type Refusal } from '../protocol/errors.ts';
 import { encodeMessage } from '../protocol/frame.ts';
 import { isObject, type JsonObject } from '../protocol/json.ts';
-import { hasScopes } from './access.ts';
+import { hasScopes, whenTokenExpires } from './access.ts';
 import { deferred } from './deferred.ts';
 import type { Exchange } from './exchange.ts';
 import { checkUri, findResource } from './features/read-resource.ts';
 import { isStrings } from './options.ts';
 import { LISTS } from './registry.ts';
-import { resourceTopic, type Subscriber } from './subscriptions.ts';
+import { resourceTopic, type Subscriber, taskTopic } from './subscriptions.ts';
 
 /** `subscriptions/listen`: acknowledges, then streams changes until either side ends it. */
 export function listen(exchange: Exchange): Promise<object> {
@@ -18,6 +18,25 @@ export function listen(exchange: Exchange): Promise<object> {
   if (!channel.canStream)
     throw invalidRequest('subscriptions/listen needs "Accept: text/event-stream".', 406);
 
+  const { taskIds } = filter;
+  if (taskIds === undefined) return stream(exchange, filter);
+  const { maxSubscribedUris } = engine.limits;
+  if (!isStrings(taskIds) || taskIds.length > maxSubscribedUris) {
+    throw invalidParams(
+      `"taskIds" must be an array of at most ${maxSubscribedUris} ids (limits.maxSubscribedUris).`,
+    );
+  }
+  return engine.tasks().then(async (tasks) => {
+    const visible = await tasks.visible(exchange, taskIds);
+    const streaming = stream(exchange, filter, visible);
+    tasks.announce(visible);
+    return streaming;
+  });
+}
+
+function stream(exchange: Exchange, filter: JsonObject, taskIds?: string[]): Promise<object> {
+  const { engine, channel, peer } = exchange;
+  if (exchange.hasEnded) return Promise.resolve({});
   const lists = LISTS.filter((list) => filter[`${list}ListChanged`] === true);
   const uris =
     filter.resourceSubscriptions === undefined
@@ -28,20 +47,26 @@ export function listen(exchange: Exchange): Promise<object> {
 
   const subscriber: Subscriber = {
     deliver(method, body) {
-      if (!channel.isStalled) return send(method, body);
       // Ending the stream tells the client that it has missed something; dropping changes would not.
-      engine.subscriptions.remove(subscriber);
-      subscriber.end();
+      if (channel.isStalled) subscriber.end();
+      else send(method, body);
     },
     end: () => exchange.reply({ _meta }),
   };
-  engine.subscriptions.add(subscriber, [...lists, ...(uris ?? []).map(resourceTopic)]);
-  exchange.isSubscription = true;
-  exchange.onAbort = () => engine.subscriptions.remove(subscriber);
+  engine.subscriptions.add(subscriber, [
+    ...lists,
+    ...(uris ?? []).map(resourceTopic),
+    ...(taskIds ?? []).map(taskTopic),
+  ]);
+  const expiry = whenTokenExpires(peer.caller, subscriber.end);
+  exchange.whenEnded(() => {
+    clearTimeout(expiry);
+    engine.subscriptions.remove(subscriber);
+  });
 
   const honoured = Object.fromEntries(lists.map((list) => [`${list}ListChanged`, true]));
   send('notifications/subscriptions/acknowledged', {
-    notifications: { ...honoured, resourceSubscriptions: uris },
+    notifications: { ...honoured, resourceSubscriptions: uris, taskIds },
   });
   // Never settles: the subscriber replies.
   return deferred<object>().promise;

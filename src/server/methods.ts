@@ -1,5 +1,5 @@
 import { type Era, REVISIONS } from '../protocol/revisions.ts';
-import { CAPABILITIES } from './capabilities.ts';
+import { modernCapabilities } from './capabilities.ts';
 import type { Exchange, Result } from './exchange.ts';
 import { callTool } from './features/call-tool.ts';
 import { complete } from './features/completion.ts';
@@ -26,11 +26,14 @@ const shared: Record<string, Method> = {
 const modern: Record<string, Method> = {
   'server/discover': ({ engine }) => ({
     supportedVersions: REVISIONS,
-    capabilities: CAPABILITIES,
+    capabilities: modernCapabilities(engine.registry),
     instructions: engine.options.instructions,
     ...engine.listHint,
   }),
   'subscriptions/listen': listen,
+  'tasks/get': async (exchange) => (await exchange.engine.tasks()).get(exchange),
+  'tasks/update': async (exchange) => (await exchange.engine.tasks()).update(exchange),
+  'tasks/cancel': async (exchange) => (await exchange.engine.tasks()).cancel(exchange),
 };
 
 const legacy: Record<string, Method> = {

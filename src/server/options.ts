@@ -10,6 +10,12 @@ export interface CacheHint {
   cacheScope?: 'public' | 'private';
 }
 
+/** Each principal may make `requests` in each window, which is a minute by default. */
+export interface RateLimit {
+  requests: number;
+  windowMs?: number;
+}
+
 export interface ServerOptions extends Partial<Implementation>, Restrictions {
   /** Tells a model how to use the server. */
   instructions?: string;
@@ -26,7 +32,9 @@ export interface ServerOptions extends Partial<Implementation>, Restrictions {
   listTtlMs?: number;
   /** Secrets that seal tickets, sessions and handles. The default is `WIREWRIGHT_KEYS`. */
   keys?: readonly string[];
+  /** What replicas share; see `redisStore`. The default is this process's memory. */
   store?: Store;
+  rateLimit?: RateLimit;
 }
 
 const OPTION_NAMES = Object.keys({
@@ -45,6 +53,7 @@ const OPTION_NAMES = Object.keys({
   listTtlMs: true,
   keys: true,
   store: true,
+  rateLimit: true,
   readOnly: true,
   allow: true,
   deny: true,
@@ -59,11 +68,28 @@ export function checkOptions(options: ServerOptions): void {
   for (const name of ['allowedHosts', 'allowedOrigins', 'keys', 'allow', 'deny'] as const) {
     checkStrings(`The option "${name}"`, options[name]);
   }
-  const { middleware = [], listTtlMs } = options;
+  const { middleware = [], listTtlMs, store, rateLimit } = options;
   if (!Array.isArray(middleware) || middleware.some((entry) => typeof entry !== 'function')) {
     throw new Error('The option "middleware" must be an array of functions.');
   }
   checkTtl('The option "listTtlMs"', listTtlMs);
+  if (store !== undefined && typeof store?.spend !== 'function') {
+    throw new Error('The option "store" must be a store, such as `await redisStore(url)`.');
+  }
+  if (rateLimit !== undefined) {
+    checkWholeNumber('rateLimit.requests', rateLimit?.requests);
+    checkWholeNumber('rateLimit.windowMs', rateLimit.windowMs ?? 1);
+    checkKeys('rateLimit option', rateLimit, ['requests', 'windowMs']);
+  }
+}
+
+/** A timer set for longer than this fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function checkWholeNumber(what: string, value: number): void {
+  if (!Number.isInteger(value) || value < 1 || value > LONGEST_TIMER_MS) {
+    throw new Error(`${what} must be a whole number from 1 to ${LONGEST_TIMER_MS}.`);
+  }
 }
 
 export function checkKeys(what: string, object: object, known: readonly string[]): void {

@@ -18,6 +18,12 @@ export interface Channel extends Stream {
   end(reply?: string, error?: ProtocolError): void;
 }
 
+/** The HTTP request behind a frame. A task has outlived its own, so it gives nothing. */
+export interface HttpSource {
+  header(name: string): string | undefined;
+  toRequest(): Request | undefined;
+}
+
 /** The sender of frames: a stdio connection, or a single HTTP request. */
 export interface Peer {
   readonly caller: Caller;
@@ -27,5 +33,5 @@ export interface Peer {
   session?: Session;
   /** Set on stdio, where a session's notifications share the one stream. */
   readonly stream?: Stream;
-  readonly http?: { toRequest(): Request };
+  readonly http?: HttpSource;
 }

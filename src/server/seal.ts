@@ -36,6 +36,14 @@ export class Sealer {
     return this.#secrets.length > 0;
   }
 
+  requireShared(): void {
+    if (this.isShared) return;
+    throw new Error(
+      'A store needs WIREWRIGHT_KEYS, set alike on every replica, or one replica could not open what another sealed. ' +
+        'Make a key with: openssl rand -base64 32',
+    );
+  }
+
   seal(binding: readonly string[], value: unknown, expiresAt: number): string {
     const { createCipheriv, randomBytes } = nodeCrypto();
     const nonce = randomBytes(NONCE_BYTES);

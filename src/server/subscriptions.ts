@@ -2,6 +2,7 @@ import { unavailable } from '../protocol/errors.ts';
 import type { JsonObject } from '../protocol/json.ts';
 import type { Events } from './events.ts';
 import type { Limits } from './limits.ts';
+import { LISTS, type List } from './registry.ts';
 
 /** An open notification stream: a modern `subscriptions/listen`, or a legacy session's. */
 export interface Subscriber {
@@ -15,17 +16,28 @@ export function resourceTopic(uri: string): string {
   return `uri:${URL.parse(uri)?.href ?? uri}`;
 }
 
+export function taskTopic(id: string): string {
+  return `task:${id}`;
+}
+
 export class Subscriptions {
   readonly #followers = new Map<string, Set<Subscriber>>();
   readonly #topics = new Map<Subscriber, Set<string>>();
   readonly #limits: Limits;
+  #isClosed = false;
 
   constructor(events: Events, limits: Limits) {
     this.#limits = limits;
-    events.on('listChanged', ({ list }) => this.publish(list, `notifications/${list}/list_changed`));
-    events.on('resourceUpdated', ({ uri }) =>
-      this.publish(resourceTopic(uri), 'notifications/resources/updated', { uri }),
-    );
+    const listChanged = (list: List) => this.publish(list, `notifications/${list}/list_changed`);
+    const resourceUpdated = (uri: string) =>
+      this.publish(resourceTopic(uri), 'notifications/resources/updated', { uri });
+    events.on('listChanged', ({ list }) => listChanged(list));
+    events.on('resourceUpdated', ({ uri }) => resourceUpdated(uri));
+    // A needless notification costs a client one read; a lost one leaves it wrong.
+    events.on('missed', () => {
+      LISTS.forEach(listChanged);
+      this.followed('uri:').forEach(resourceUpdated);
+    });
   }
 
   get size(): number {
@@ -34,6 +46,7 @@ export class Subscriptions {
 
   add(subscriber: Subscriber, topics: Iterable<string>): void {
     const { maxSubscriptions } = this.#limits;
+    if (this.#isClosed) throw unavailable('The server is shutting down. Try again.');
     if (this.#topics.size >= maxSubscriptions) {
       throw unavailable(
         `The server has ${maxSubscriptions} streams open (limits.maxSubscriptions). Try again.`,
@@ -59,9 +72,25 @@ export class Subscriptions {
     if (followers?.delete(subscriber) && followers.size === 0) this.#followers.delete(topic);
   }
 
+  isFollowed(topic: string): boolean {
+    return this.#followers.has(topic);
+  }
+
+  /** The rest of each followed topic that starts with `prefix`. */
+  followed(prefix: string): string[] {
+    return [...this.#followers.keys()]
+      .filter((topic) => topic.startsWith(prefix))
+      .map((topic) => topic.slice(prefix.length));
+  }
+
   /** Tells this replica's subscribers alone. */
   publish(topic: string, method: string, params?: JsonObject): void {
     for (const subscriber of this.#followers.get(topic) ?? []) subscriber.deliver(method, params);
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.endAll();
   }
 
   endAll(): void {

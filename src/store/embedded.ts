@@ -1,7 +1,11 @@
-import type { Store } from './store.ts';
+import { unavailable } from '../protocol/errors.ts';
+import { type Expiring, ExpiringMap } from './expiring-map.ts';
+import type { Queue, QueueWorker, Store } from './store.ts';
 
-/** The store of a single process. `capacity` bounds its spent keys and its records. */
-export function embeddedStore(capacity = 100_000): Store {
+const MAX_VALUE_BYTES = 64 * 1024 * 1024;
+
+/** The store of a single process. `capacity` bounds its spent keys, its records and its counters. */
+export function embeddedStore(capacity = 100_000, maxValueBytes = MAX_VALUE_BYTES): Store {
   const listeners: ((message: string) => void)[] = [];
   // A forgotten key could be spent again, so nothing that expires as early as one is accepted.
   let forgottenUntil = 0;
@@ -9,8 +13,12 @@ export function embeddedStore(capacity = 100_000): Store {
     forgottenUntil = Math.max(forgottenUntil, expiresAt);
   });
   const records = new ExpiringMap<Expiring & { fields: Record<string, string> }>(capacity);
+  const counters = new ExpiringMap<Expiring & { count: number }>(capacity);
 
   return {
+    isShared: false,
+    state: 'up',
+    async issue() {},
     async spend(key, expiresAt) {
       if (expiresAt <= forgottenUntil || spent.get(key)) return false;
       spent.set(key, { expiresAt });
@@ -25,51 +33,79 @@ export function embeddedStore(capacity = 100_000): Store {
     async fields(key) {
       return { ...records.get(key)?.fields };
     },
+    ...values(maxValueBytes),
+    async count(key, windowMs) {
+      const now = Date.now();
+      const counter = counters.get(key) ?? { count: 0, expiresAt: now + windowMs };
+      if (++counter.count === 1) counters.set(key, counter);
+      return { count: counter.count, remainingMs: counter.expiresAt - now };
+    },
     async publish(message) {
       for (const listener of listeners) listener(message);
     },
     subscribe(listener) {
       listeners.push(listener);
     },
+    watch() {},
+    queue: async (_name, worker) => localQueue(worker),
     async close() {},
   };
 }
 
-interface Expiring {
-  expiresAt: number;
+/** A value is never dropped before its time. When there is no room, new keys are refused. */
+function values(maxBytes: number): Pick<Store, 'read' | 'swap'> {
+  const entries = new Map<string, string>();
+  let bytes = 0;
+  const put = (key: string, value: string | undefined) => {
+    bytes += (value?.length ?? 0) - (entries.get(key)?.length ?? 0);
+    if (value === undefined) entries.delete(key);
+    else entries.set(key, value);
+  };
+  const timers = new Map<string, NodeJS.Timeout>();
+  const expire = (key: string) => {
+    put(key, undefined);
+    timers.delete(key);
+  };
+
+  return {
+    read: async (key) => entries.get(key),
+    async swap(key, expected, value, expiresAt) {
+      if (entries.get(key) !== expected) return false;
+      if (expected === undefined && bytes + value.length > maxBytes) {
+        throw unavailable('The server holds as many tasks as fit in its memory. Try again later.');
+      }
+      put(key, value);
+      clearTimeout(timers.get(key));
+      timers.set(key, setTimeout(expire, Math.max(expiresAt - Date.now(), 1), key).unref());
+      return true;
+    },
+  };
 }
 
-class ExpiringMap<Entry extends Expiring> {
-  readonly #entries = new Map<string, Entry>();
-  readonly #capacity: number;
-  readonly #onEvict: ((entry: Entry) => void) | undefined;
-  #writes = 0;
-
-  constructor(capacity: number, onEvict?: (entry: Entry) => void) {
-    this.#capacity = capacity;
-    this.#onEvict = onEvict;
-  }
-
-  get(key: string): Entry | undefined {
-    const entry = this.#entries.get(key);
-    return entry && entry.expiresAt > Date.now() ? entry : undefined;
-  }
-
-  set(key: string, entry: Entry): void {
-    this.#entries.set(key, entry);
-    // Sweeping in batches keeps a write at constant cost on average.
-    if (++this.#writes >= this.#capacity / 20) this.#sweep();
-  }
-
-  #sweep(): void {
-    this.#writes = 0;
-    const now = Date.now();
-    for (const [key, entry] of this.#entries) {
-      if (entry.expiresAt > now) {
-        if (this.#entries.size <= this.#capacity) return;
-        this.#onEvict?.(entry);
-      }
-      this.#entries.delete(key);
-    }
-  }
+function localQueue({ concurrency, work, onError }: QueueWorker): Queue {
+  const waiting: string[] = [];
+  let free = concurrency;
+  let isStopped = false;
+  const next = () => {
+    const job = free > 0 && !isStopped ? waiting.shift() : undefined;
+    if (job === undefined) return;
+    free--;
+    void work(job, false)
+      .catch(onError)
+      .then(() => {
+        free++;
+        next();
+      });
+  };
+  return {
+    async add(job) {
+      waiting.push(job);
+      // The reply that announces a job goes out before its work can hold the event loop.
+      setImmediate(next);
+    },
+    async restore() {},
+    stopWorking() {
+      isStopped = true;
+    },
+  };
 }

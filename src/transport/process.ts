@@ -5,14 +5,17 @@ import { logError } from '../server/log.ts';
  * For a server that has the process to itself. One call's stray error must not end the others, and a
  * signal drains before it exits. Returns the function that drains and exits.
  */
-export function ownProcess(engine: Engine, flush: () => Promise<unknown>, onStop?: () => void): () => void {
+export function ownProcess(
+  engine: Engine,
+  flush: () => Promise<unknown>,
+  lastCalls?: () => Promise<void>,
+): () => void {
   surviveStrayErrors();
   let isStopping = false;
   const stop = async () => {
     if (isStopping) return;
     isStopping = true;
-    onStop?.();
-    await engine.close().catch((error) => logError('The shutdown did not go cleanly', error));
+    await engine.close(lastCalls?.()).catch((error) => logError('The shutdown did not go cleanly', error));
     // A client that has stopped reading must not hold the process.
     setTimeout(() => process.exit(0), engine.limits.drainMs);
     await flush();

@@ -7,10 +7,11 @@ import type { Exchange } from '../exchange.ts';
 import { invoke } from '../invoke.ts';
 import { downgradeToolResult } from '../legacy/downgrade.ts';
 import { type Call, type CallResult, runThrough } from '../middleware.ts';
-import { describeIssues } from '../schema/schema.ts';
+import type { Run } from '../questions/round.ts';
+import { describeIssues, type Validation } from '../schema/schema.ts';
 import { badResult, isInputRequired } from './common.ts';
 import { blockFault, listFault } from './content.ts';
-import type { Tool } from './tool.ts';
+import type { TaskTool, Tool } from './tool.ts';
 
 export async function callTool(exchange: Exchange): Promise<object> {
   const { name } = exchange.params;
@@ -19,16 +20,21 @@ export async function callTool(exchange: Exchange): Promise<object> {
   if (!tool) throw invalidParams(`There is no tool named ${quote(name)}. tools/list has the names.`);
 
   try {
-    const result = await invoke(exchange, name, tool.settings, (args, ctx) =>
-      runTool(exchange, tool, args, ctx),
-    );
+    let run: Run = (args, ctx) => runTool(exchange, tool, args, ctx);
+    if (tool.task) run = (await exchange.engine.tasks()).intercept(exchange, tool as TaskTool, run);
+    const result = await invoke(exchange, name, tool.settings, run);
     return exchange.era === 'modern'
       ? result
       : downgradeToolResult(result, tool.output?.json, exchange.revision);
   } catch (error) {
-    if (staysProtocolError(error, exchange)) throw error;
-    return { content: [{ type: 'text', text: exchange.disclose(error).message }], isError: true };
+    return toFailedResult(exchange, error);
   }
+}
+
+/** Throws what must go out as a JSON-RPC error. */
+export function toFailedResult(exchange: Exchange, error: unknown): CallToolResult {
+  if (staysProtocolError(error, exchange)) throw error;
+  return { content: [{ type: 'text', text: exchange.disclose(error).message }], isError: true };
 }
 
 /** Any other failure becomes a tool result, which the model gets to read. */
@@ -39,13 +45,21 @@ function staysProtocolError(error: unknown, { era, revision }: Exchange): boolea
   return error.code === ErrorCode.MissingRequiredClientCapability && era === 'modern';
 }
 
-async function runTool(exchange: Exchange, tool: Tool, args: JsonObject, ctx: Context): Promise<CallResult> {
-  const { key: name, input, settings } = tool;
-  const parsed = input ? await input.validate(args) : { value: {} };
+export function validArguments({ key }: Tool, parsed: Validation = { value: {} }): JsonObject {
   if (parsed.issues)
-    throw new ToolError(`Invalid arguments for tool ${name}: ${describeIssues(parsed.issues)}`);
+    throw new ToolError(`Invalid arguments for tool ${key}: ${describeIssues(parsed.issues)}`);
+  return parsed.value as JsonObject;
+}
 
-  const call: Call = { method: 'tools/call', name, arguments: parsed.value as JsonObject, ctx };
+export async function runTool(
+  exchange: Exchange,
+  tool: Tool,
+  args: JsonObject,
+  ctx: Context,
+): Promise<CallResult> {
+  const { key: name, input, settings } = tool;
+  const parsed = validArguments(tool, input && (await input.validate(args)));
+  const call: Call = { method: 'tools/call', name, arguments: parsed, ctx };
   const { callback } = settings;
   return runThrough(
     exchange.engine.middleware,

@@ -6,6 +6,7 @@ import { findMirroredParams, type MirroredParam } from '../schema/mirrored-param
 import { objectSchema } from '../schema/portable.ts';
 import { compileSchema, type Schema } from '../schema/schema.ts';
 import type { Accepted, SchemaSource } from '../schema/types.ts';
+import { resolveTaskOptions, type TaskOptions } from '../tasks/options.ts';
 import type { Feature, Registered } from './catalog.ts';
 import { commonListing, type FeatureConfig, type FeatureSettings, type Handler } from './common.ts';
 
@@ -14,6 +15,8 @@ export interface ToolConfig<Input = SchemaSource | undefined, Output = SchemaSou
   inputSchema?: Input;
   outputSchema?: Output;
   annotations?: ToolAnnotations;
+  /** Runs the tool as a task for the clients that can follow one. */
+  task?: boolean | TaskOptions;
 }
 
 /** A full result, a string or, with an output schema, the structured value. */
@@ -35,7 +38,10 @@ export interface Tool extends Feature {
   input: Schema | undefined;
   output: Schema | undefined;
   mirroredParams: MirroredParam[];
+  task: Required<TaskOptions> | undefined;
 }
+
+export type TaskTool = Tool & { task: Required<TaskOptions> };
 
 const NO_ARGUMENTS: JsonObject = { type: 'object', properties: {} };
 
@@ -57,5 +63,6 @@ export function buildTool(settings: ToolSettings, isAllowed: ToolFilter): Tool {
     input,
     output,
     mirroredParams: findMirroredParams(inputSchema),
+    task: resolveTaskOptions(settings.task),
   };
 }

@@ -25,6 +25,12 @@ export class Sessions {
     engine.events.on('sessionChanged', ({ session, field, value }) =>
       this.#cache.get(session)?.apply(field, value),
     );
+    engine.events.on('missed', () => {
+      for (const session of this.#cache.values()) {
+        if (session.isListening) this.#load(session);
+        else if (!session.hasEnded) this.#cache.delete(session.id);
+      }
+    });
   }
 
   start(peer: Peer, terms: Terms): Session {
@@ -53,25 +59,29 @@ export class Sessions {
   }
 
   #open(id: string, header: string, principal: string): Session | undefined {
-    const { sealer, store, subscriptions } = this.#engine;
+    const { sealer, subscriptions } = this.#engine;
     const opened = sealer.open<Terms>(['session', principal, id], header.slice(id.length + 1));
     if (!opened) return undefined;
     const session = new Session(id, principal, opened.expiresAt, opened.value, subscriptions);
     session.header = header;
     this.#keep(session);
+    this.#load(session);
+    return session;
+  }
 
-    const loading = reachStore(store.fields(`session:${id}`)).then(
+  #load(session: Session): void {
+    const { id } = session;
+    const loading = reachStore(this.#engine.store.fields(`session:${id}`)).then(
       (fields) => {
         for (const [field, value] of Object.entries(fields)) session.apply(field, value);
       },
-      // The caller is authenticated either way, so its calls go on, and the next one reads again.
-      () => void this.#cache.delete(id),
+      // The caller is authenticated either way, so its calls go on. It is read again when the store is back.
+      () => void (this.#engine.store.state === 'up' && this.#cache.delete(id)),
     );
     this.#loading.set(
       id,
       loading.finally(() => this.#loading.delete(id)),
     );
-    return session;
   }
 
   #keep(session: Session): void {

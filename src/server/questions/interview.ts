@@ -105,6 +105,14 @@ export class Interview {
     }
   }
 
+  /** Resolves when every `once` that has begun is over. Never, if a question is open. */
+  async settled(): Promise<void> {
+    if (this.#step()) throw new Error("ctx.startTask() can't be called inside ctx.once().");
+    while (this.#running.size > 0) await Promise.allSettled(this.#steps.values());
+    if (this.isWaiting) return halt();
+    this.#hasSuspended = true;
+  }
+
   #step(): Step | undefined {
     const step = currentStep.getStore();
     return step?.interview === this ? step : undefined;

@@ -81,6 +81,13 @@ export class Round {
     });
   }
 
+  /** Ends the round here, and gives what a task needs to go on from this point. */
+  async handOver(): Promise<Memory> {
+    await this.interview.settled();
+    this.#abort(new DOMException('The call goes on as a task.', 'AbortError'));
+    return { rounds: 0, asked: {}, ...this.memory, ...this.interview.toMemory() };
+  }
+
   /** The modern era forbids the error that sends a user to a URL, and asks instead. */
   #askForUrls(error: unknown): Outcome {
     const needsUrl = isProtocolError(error) && error.code === ErrorCode.UrlElicitationRequired;

@@ -35,10 +35,12 @@ export async function runWithTicket(
 
   const ticket: Ticket = { version: 1, id: randomId(), memory: outcome.memory };
   const binding = retry?.binding ?? bindingOf(exchange, name, exchange.originalArguments());
+  const expiresAt = Date.now() + engine.limits.questionTtlMs;
+  await reachStore(engine.store.issue(`ticket:${ticket.id}`, expiresAt));
   return {
     resultType: 'input_required',
     inputRequests: Object.keys(outcome.requests).length > 0 ? outcome.requests : undefined,
-    requestState: engine.sealer.seal(binding, ticket, Date.now() + engine.limits.questionTtlMs),
+    requestState: engine.sealer.seal(binding, ticket, expiresAt),
   };
 }
 

@@ -1,17 +1,19 @@
 import { type Authenticate, createAuthenticator } from '../../auth/authenticate.ts';
 import { ErrorCode } from '../../protocol/constants.ts';
-import { invalidRequest, Refusal, unavailable } from '../../protocol/errors.ts';
-import { type Frame, oversizedFrame, parseFrame } from '../../protocol/frame.ts';
+import { invalidRequest, Refusal } from '../../protocol/errors.ts';
+import { type Frame, parseFrame } from '../../protocol/frame.ts';
 import { isLegacyRevision, MODERN_REVISION } from '../../protocol/revisions.ts';
-import type { Caller } from '../../server/access.ts';
-import type { Engine } from '../../server/engine.ts';
+import { type Caller, whenTokenExpires } from '../../server/access.ts';
+import { type Engine, logStartFailure } from '../../server/engine.ts';
 import { isModern, unsupportedVersion } from '../../server/envelope.ts';
 import type { Session, SessionStream } from '../../server/legacy/session.ts';
 import { logError } from '../../server/log.ts';
 import type { Peer } from '../../server/peer.ts';
+import { Body } from './body.ts';
 import type { HttpIo } from './io.ts';
 import { checkMirroredHeaders } from './mirrored-headers.ts';
-import { createOriginCheck } from './origin.ts';
+import { allowPreflight, createOriginCheck } from './origin.ts';
+import { servePublicPage } from './public-pages.ts';
 import { Reply } from './reply.ts';
 
 /** Streamable HTTP, for any runtime: it turns a request into a frame and a peer for the engine. */
@@ -19,24 +21,41 @@ export class Endpoint {
   readonly #engine: Engine;
   readonly #checkOrigin: (io: HttpIo) => void;
   readonly #authenticate: Authenticate;
+  #starting: Promise<void> | undefined;
 
   /** A mounted handler doesn't know its address, so it counts as local until it has `auth`. */
   constructor(engine: Engine, isLocal = engine.options.auth === undefined) {
     this.#engine = engine;
-    this.#checkOrigin = createOriginCheck(engine.options, isLocal);
     this.#authenticate = createAuthenticator(engine.options.auth);
+    this.#checkOrigin = createOriginCheck(engine.options, isLocal);
+  }
+
+  /** Requests wait until the engine has started. */
+  start(): void {
+    this.#starting = this.#engine
+      .start()
+      .catch(logStartFailure)
+      .then(() => {
+        this.#starting = undefined;
+      });
   }
 
   async handle(io: HttpIo): Promise<void> {
     const reply = new Reply(io, this.#engine.limits);
     let frame: Frame | undefined;
     try {
+      if (this.#starting) await this.#starting;
+      if (io.method !== 'POST' && servePublicPage(this.#engine, io)) return;
       this.#checkOrigin(io);
+      if (io.method === 'OPTIONS' && io.header('origin')) return allowPreflight(io, 'POST, GET, DELETE');
       const caller = await this.#authenticate(io.header('authorization'));
       if (io.method !== 'POST') return await this.#serveSession(io, reply, caller);
 
-      frame = await this.#readFrame(io, reply);
-      if (!frame) return reply.drop();
+      checkMediaTypes(io, reply);
+      const body = new Body(io, this.#engine.limits);
+      const text = await body.read();
+      if (text === undefined) return reply.drop();
+      frame = parseFrame(text, this.#engine.limits);
       const peer: Peer = { caller, open: new Set(), http: io };
       if (frame.kind === 'request' && isModernRequest(frame, io)) {
         checkMirroredHeaders(this.#engine, io, frame);
@@ -52,6 +71,7 @@ export class Endpoint {
       reply.isForRequest = frame.kind === 'request';
       this.#engine.receive(frame, peer, reply);
       if (peer.open.size === 0) return;
+      body.holdFor(peer.open);
       io.onDisconnect(() => {
         reply.drop();
         for (const exchange of peer.open) exchange.disconnect();
@@ -59,23 +79,6 @@ export class Endpoint {
     } catch (error) {
       reply.refuse(toRefusal(error), frame?.kind === 'request' ? frame.id : undefined);
     }
-  }
-
-  /** Undefined if the client left first. */
-  #readFrame(io: HttpIo, reply: Reply): Promise<Frame | undefined> {
-    // A page can send other types to another site without asking, so this also guards against forgery.
-    if (!/^application\/json\s*(;|$)/i.test(io.header('content-type') ?? '')) {
-      throw invalidRequest('The Content-Type must be application/json.', 415);
-    }
-    if (!reply.isAcceptable)
-      throw invalidRequest('The client must accept application/json or text/event-stream.', 406);
-    const { limits } = this.#engine;
-    if (Number(io.header('content-length')) > limits.maxFrameBytes)
-      throw oversizedFrame(limits.maxFrameBytes).error;
-    return io.readBody(limits.maxFrameBytes).then(
-      (body) => (body === undefined ? oversizedFrame(limits.maxFrameBytes) : parseFrame(body, limits)),
-      () => undefined,
-    );
   }
 
   async #findSession(io: HttpIo, caller: Caller): Promise<Session | undefined> {
@@ -104,7 +107,6 @@ export class Endpoint {
       return io.respond(200, {});
     }
     if (!reply.canStream) throw invalidRequest('GET needs "Accept: text/event-stream".', 406);
-    if (this.#engine.isClosing) throw unavailable('The server is shutting down. Try again.');
 
     const stream: SessionStream = {
       send: (frame) => reply.send(frame),
@@ -117,11 +119,22 @@ export class Endpoint {
     reply.startStream();
     // Some runtimes hold the headers back until there is a first chunk.
     reply.keepAlive();
-    io.onDisconnect(() => {
-      reply.drop();
+    const expiry = whenTokenExpires(caller, () => reply.end());
+    io.onDisconnect(() => reply.drop());
+    io.onClose(() => {
+      clearTimeout(expiry);
       session.detach(stream);
     });
   }
+}
+
+function checkMediaTypes(io: HttpIo, reply: Reply): void {
+  // A page can send other types to another site without asking, so this also guards against forgery.
+  if (!/^application\/json\s*(;|$)/i.test(io.header('content-type') ?? '')) {
+    throw invalidRequest('The Content-Type must be application/json.', 415);
+  }
+  if (!reply.isAcceptable)
+    throw invalidRequest('The client must accept application/json or text/event-stream.', 406);
 }
 
 /** A header of the modern era makes a request modern, even if its `_meta` is missing. */

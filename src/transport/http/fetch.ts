@@ -1,10 +1,11 @@
 import { engineOf, type McpServer } from '../../server/server.ts';
 import { Endpoint } from './endpoint.ts';
-import type { HttpHeaders, HttpIo } from './io.ts';
+import type { BodySink, HttpHeaders, HttpIo } from './io.ts';
 
 /** The MCP endpoint as a web-standard handler; mount it on the path of your choice. */
 export function fetchHandler(server: McpServer): (request: Request) => Promise<Response> {
   const endpoint = new Endpoint(engineOf(server));
+  endpoint.start();
   return (request) => new Promise((resolve) => void endpoint.handle(new FetchIo(request, resolve)));
 }
 
@@ -17,9 +18,11 @@ class FetchIo implements HttpIo {
   readonly #request: Request;
   readonly #resolve: (response: Response) => void;
   #stream: ReadableStreamDefaultController<Uint8Array> | undefined;
+  #addedHeaders: HttpHeaders | undefined;
   #hasEnded = false;
   #hasLeft = false;
   #onDisconnect: (() => void) | undefined;
+  #onClose: (() => void) | undefined;
 
   constructor(request: Request, resolve: (response: Response) => void) {
     this.method = request.method;
@@ -27,35 +30,38 @@ class FetchIo implements HttpIo {
     this.#resolve = resolve;
   }
 
+  get path(): string {
+    return new URL(this.#request.url).pathname;
+  }
+
   header(name: string): string | undefined {
     const { headers, url } = this.#request;
     return headers.get(name) ?? (name === 'host' ? new URL(url).host : undefined);
   }
 
-  async readBody(maxBytes: number): Promise<string | undefined> {
-    const chunks: Uint8Array[] = [];
-    let size = 0;
+  async readBody(sink: BodySink): Promise<void> {
     try {
       const reader = this.#request.body?.getReader();
-      for (let next = await reader?.read(); next?.value; next = await reader?.read()) {
-        size += next.value.length;
-        if (size > maxBytes) return undefined;
-        chunks.push(next.value);
-      }
-    } catch (error) {
+      let next = await reader?.read();
+      while (next?.value && sink.write(next.value)) next = await reader?.read();
+      sink.end();
+    } catch {
       this.respond(400, {}, 'The request body could not be read.');
-      throw error;
+      sink.abandon();
     }
-    return Buffer.concat(chunks).toString();
   }
 
   toRequest(): Request {
     return this.#request;
   }
 
+  addHeaders(headers: HttpHeaders): void {
+    this.#addedHeaders = headers;
+  }
+
   respond(status: number, headers: HttpHeaders, body?: string): void {
-    this.#hasEnded = true;
-    this.#resolve(new Response(body, { status, headers }));
+    this.#resolve(new Response(body, { status, headers: { ...this.#addedHeaders, ...headers } }));
+    this.#end();
   }
 
   startStream(headers: HttpHeaders): void {
@@ -71,7 +77,7 @@ class FetchIo implements HttpIo {
       },
       new ByteLengthQueuingStrategy({ highWaterMark: 0 }),
     );
-    this.#resolve(new Response(body, { headers }));
+    this.#resolve(new Response(body, { headers: { ...this.#addedHeaders, ...headers } }));
   }
 
   write(chunk: string): void {
@@ -79,7 +85,7 @@ class FetchIo implements HttpIo {
   }
 
   endStream(discard: boolean): void {
-    this.#hasEnded = true;
+    this.#end();
     if (discard) this.#stream?.error(new Error('The client stopped reading.'));
     else this.#stream?.close();
     this.#stream = undefined;
@@ -95,6 +101,18 @@ class FetchIo implements HttpIo {
     if (this.#hasLeft) listener();
     else if (signal.aborted) this.#leave();
     else signal.addEventListener('abort', () => this.#leave());
+  }
+
+  /** The runtime doesn't tell when it has sent a response, so handing it over counts. */
+  onClose(listener: () => void): void {
+    if (this.#hasEnded) listener();
+    else this.#onClose = listener;
+  }
+
+  #end(): void {
+    if (this.#hasEnded) return;
+    this.#hasEnded = true;
+    this.#onClose?.();
   }
 
   #leave(): void {

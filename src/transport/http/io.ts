@@ -1,16 +1,27 @@
 export type HttpHeaders = Record<string, string>;
 
+export interface BodySink {
+  /** False once it wants no more. */
+  write(chunk: Uint8Array): boolean;
+  end(): void;
+  abandon(): void;
+}
+
 /** One HTTP request and its response: all that the endpoint needs of node:http or of fetch. */
 export interface HttpIo {
   readonly method: string;
+  /** As the client sent it, without the query. */
+  readonly path: string;
   /** Undefined where the runtime doesn't tell. */
   readonly remoteAddress: string | undefined;
   /** `name` is in lower case. */
   header(name: string): string | undefined;
-  /** Undefined if the body is larger than `maxBytes`. Rejects if the client leaves. */
-  readBody(maxBytes: number): Promise<string | undefined>;
+  /** Gives the body to `sink`, or tells it that the client has left. */
+  readBody(sink: BodySink): void;
   toRequest(): Request;
 
+  /** For whichever response follows. */
+  addHeaders(headers: HttpHeaders): void;
   respond(status: number, headers: HttpHeaders, body?: string): void;
   startStream(headers: HttpHeaders): void;
   write(chunk: string): void;
@@ -20,4 +31,6 @@ export interface HttpIo {
   readonly bufferedBytes: number;
   /** The listener runs if the client leaves before the response has ended. */
   onDisconnect(listener: () => void): void;
+  /** The listener runs once the response is out of this process, or the client has left. */
+  onClose(listener: () => void): void;
 }

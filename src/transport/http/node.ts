@@ -1,18 +1,23 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Engine } from '../../server/engine.ts';
 import { engineOf, type McpServer } from '../../server/server.ts';
 import { Endpoint } from './endpoint.ts';
-import type { HttpHeaders, HttpIo } from './io.ts';
+import type { BodySink, HttpHeaders, HttpIo } from './io.ts';
 
 /**
  * A node:http listener for the MCP endpoint; mount it on the path of your choice. If a framework has
  * read the body already, leave it on `request.body` or pass it as `body`.
  */
 export function nodeHandler(server: McpServer) {
-  const endpoint = new Endpoint(engineOf(server));
+  const engine = engineOf(server);
+  const endpoint = new Endpoint(engine);
+  endpoint.start();
   return (request: IncomingMessage, response: ServerResponse, body?: unknown): Promise<void> => {
     // Express passes `next` in third place.
     const read = typeof body === 'function' ? undefined : body;
-    return endpoint.handle(new NodeIo(request, response, read ?? (request as { body?: unknown }).body));
+    return endpoint.handle(
+      new NodeIo(request, response, engine, read ?? (request as { body?: unknown }).body),
+    );
   };
 }
 
@@ -20,13 +25,21 @@ export class NodeIo implements HttpIo {
   readonly method: string;
   readonly #request: IncomingMessage;
   readonly #response: ServerResponse;
+  readonly #engine: Engine;
   readonly #body: unknown;
 
-  constructor(request: IncomingMessage, response: ServerResponse, body?: unknown) {
+  constructor(request: IncomingMessage, response: ServerResponse, engine: Engine, body?: unknown) {
     this.method = request.method ?? '';
     this.#request = request;
     this.#response = response;
+    this.#engine = engine;
     this.#body = body;
+  }
+
+  get path(): string {
+    // Express takes the path that a handler is mounted on out of `url`.
+    const { originalUrl, url = '/' } = this.#request as IncomingMessage & { originalUrl?: string };
+    return (originalUrl ?? url).replace(/\?.*/, '');
   }
 
   get remoteAddress(): string | undefined {
@@ -37,28 +50,22 @@ export class NodeIo implements HttpIo {
     return this.#request.headers[name] as string | undefined;
   }
 
-  readBody(maxBytes: number): Promise<string | undefined> {
+  readBody(sink: BodySink): void {
     const request = this.#request;
-    return new Promise((resolve, reject) => {
-      if (request.readableEnded) return resolve(this.#bodyReadEarlier(maxBytes));
-      if (request.destroyed) return reject(new Error('The client left.'));
-      const chunks: Buffer[] = [];
-      let size = 0;
-      request.on('data', (chunk: Buffer) => {
-        size += chunk.length;
-        if (size <= maxBytes) return void chunks.push(chunk);
-        chunks.length = 0;
-        resolve(undefined);
-      });
-      request.on('end', () => resolve((chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))?.toString()));
-      request.on('error', reject);
-    });
-  }
-
-  #bodyReadEarlier(maxBytes: number): string | undefined {
-    const body = this.#body ?? '';
-    const text = typeof body === 'string' || Buffer.isBuffer(body) ? body.toString() : JSON.stringify(body);
-    return Buffer.byteLength(text) > maxBytes ? undefined : text;
+    if (request.readableEnded) {
+      const body = this.#body ?? '';
+      sink.write(
+        Buffer.isBuffer(body) ? body : Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)),
+      );
+      sink.end();
+    } else if (request.destroyed) {
+      sink.abandon();
+    } else {
+      // A refused body is read on and dropped: most clients look at no response until they have sent it.
+      request.on('data', (chunk: Buffer) => sink.write(chunk));
+      request.on('end', () => sink.end());
+      request.on('error', () => sink.abandon());
+    }
   }
 
   toRequest(): Request {
@@ -68,13 +75,30 @@ export class NodeIo implements HttpIo {
     return new Request(new URL(url, origin), { method, headers: entries as [string, string][] });
   }
 
+  addHeaders(headers: HttpHeaders): void {
+    for (const [name, value] of Object.entries(headers)) this.#response.setHeader(name, value);
+  }
+
   respond(status: number, headers: HttpHeaders, body = ''): void {
-    headers['content-length'] = String(Buffer.byteLength(body));
-    this.#response.writeHead(status, headers).end(body);
+    if (status !== 204) headers['content-length'] = String(Buffer.byteLength(body));
+    this.#writeHead(status, headers);
+    this.#end(body);
   }
 
   startStream(headers: HttpHeaders): void {
-    this.#response.writeHead(200, headers);
+    this.#writeHead(200, headers);
+  }
+
+  #writeHead(status: number, headers: HttpHeaders): void {
+    // "Connection: close" tells a proxy to send its next request to another replica.
+    if (this.#engine.isClosing || status === 408) this.#response.shouldKeepAlive = false;
+    this.#response.writeHead(status, headers);
+  }
+
+  #end(body?: string): void {
+    const response = this.#response.end(body);
+    if (response.writableLength > 0)
+      response.setTimeout(this.#engine.limits.slowClientMs, () => response.destroy());
   }
 
   write(chunk: string): void {
@@ -83,7 +107,7 @@ export class NodeIo implements HttpIo {
 
   endStream(discard: boolean): void {
     if (discard) this.#response.destroy();
-    else this.#response.end();
+    else this.#end();
   }
 
   get bufferedBytes(): number {
@@ -94,5 +118,10 @@ export class NodeIo implements HttpIo {
     const response = this.#response;
     if (response.destroyed) listener();
     else response.on('close', () => response.writableEnded || listener());
+  }
+
+  onClose(listener: () => void): void {
+    if (this.#response.destroyed) listener();
+    else this.#response.once('close', listener);
   }
 }

@@ -1,21 +1,21 @@
 import { denial, quote } from '../../protocol/errors.ts';
+import { isLoopback } from '../../server/loopback.ts';
 import type { ServerOptions } from '../../server/options.ts';
 import type { HttpIo } from './io.ts';
 
-const LOOPBACK = /^(localhost|(::ffff:)?127\.\d{1,3}\.\d{1,3}\.\d{1,3}|::1|\[::1\])$/i;
-
-export function isLoopback(host: string): boolean {
-  return LOOPBACK.test(host);
-}
+const EXPOSED_HEADERS = 'Mcp-Session-Id, WWW-Authenticate, Retry-After';
 
 /**
- * Keeps out pages on other sites, also those that have rebound their DNS name to this machine.
+ * Keeps out pages on other sites, also those that have rebound their DNS name to this machine, and
+ * lets the allowed ones read the response.
  * `isLocal` says that the server is meant for this machine alone.
  */
 export function createOriginCheck(options: ServerOptions, isLocal: boolean): (io: HttpIo) => void {
   const hosts = new Set(options.allowedHosts?.map(allowedHost));
   const origins = new Set(options.allowedOrigins?.map(allowedOrigin));
   const checksHost = isLocal || hosts.size > 0;
+  if (typeof options.auth === 'object' && options.auth.resource)
+    hosts.add(new URL(options.auth.resource).hostname);
   let lastGoodHost: string | undefined;
 
   return (io) => {
@@ -28,14 +28,31 @@ export function createOriginCheck(options: ServerOptions, isLocal: boolean): (io
       lastGoodHost = host;
     }
     const origin = io.header('origin');
-    if (origin !== undefined && !origins.has(origin) && !isLoopback(URL.parse(origin)?.hostname ?? '')) {
-      throw denial(403, `The Origin ${quote(origin)} is not allowed. Add it to allowedOrigins.`);
+    if (origin !== undefined) {
+      if (!origins.has(origin) && !isLoopback(URL.parse(origin)?.hostname ?? '')) {
+        throw denial(403, `The Origin ${quote(origin)} is not allowed. Add it to allowedOrigins.`);
+      }
+      io.addHeaders({
+        'access-control-allow-origin': origin,
+        'access-control-expose-headers': EXPOSED_HEADERS,
+        vary: 'Origin',
+      });
     }
     // A mounted handler can't refuse to start on a public address, so it refuses the callers.
     if (options.auth === undefined && !isLoopback(io.remoteAddress ?? 'localhost')) {
       throw denial(403, "Without auth, this server answers its own machine only. Set auth, or auth: 'none'.");
     }
   };
+}
+
+/** Answers a browser that asks whether it may send a request. */
+export function allowPreflight(io: HttpIo, methods: string): void {
+  io.respond(204, {
+    'access-control-allow-methods': methods,
+    // Echoed, since the names of Mcp-Param-* headers depend on the tools.
+    'access-control-allow-headers': io.header('access-control-request-headers') ?? '',
+    'access-control-max-age': '7200',
+  });
 }
 
 function allowedHost(host: string): string {

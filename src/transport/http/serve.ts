@@ -2,11 +2,13 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '../../protocol/errors.ts';
+import { isLoopback } from '../../server/loopback.ts';
 import { engineOf, type McpServer } from '../../server/server.ts';
 import { ownProcess } from '../process.ts';
 import { Endpoint } from './endpoint.ts';
+import { takeLastCalls } from './last-calls.ts';
 import { NodeIo } from './node.ts';
-import { isLoopback } from './origin.ts';
+import { isPublicPath } from './public-pages.ts';
 
 const PATH = '/mcp';
 
@@ -25,9 +27,17 @@ export async function serveHttp(server: McpServer, { host, port }: Address): Pro
     );
   }
   const endpoint = new Endpoint(engine, isLoopback(host));
-  const listener = createServer((request, response) => {
+  const { slowClientMs } = engine.limits;
+  const timeouts = {
+    headersTimeout: slowClientMs,
+    // The endpoint times a body itself, and says why it refuses. This ends one that it has refused already.
+    requestTimeout: 2 * slowClientMs,
+    connectionsCheckingInterval: Math.ceil(slowClientMs / 4),
+  };
+  const listener = createServer(timeouts, (request, response) => {
     const path = request.url === PATH ? PATH : request.url?.replace(/\/?(\?.*)?$/, '');
-    if (path === PATH) void endpoint.handle(new NodeIo(request, response));
+    if (path === PATH || (request.method !== 'POST' && isPublicPath(path ?? '')))
+      void endpoint.handle(new NodeIo(request, response, engine));
     else response.writeHead(404, { 'content-type': 'text/plain' }).end(`The MCP endpoint is ${PATH}.\n`);
   });
   // Longer than proxies and clients keep an idle connection, so that they close it first.
@@ -42,12 +52,13 @@ export async function serveHttp(server: McpServer, { host, port }: Address): Pro
     );
   }
 
+  await engine.start();
   const closed = new Promise((resolve) => listener.on('close', resolve));
   const flush = () => {
     setInterval(() => listener.closeIdleConnections(), 10);
     return closed;
   };
-  ownProcess(engine, flush, () => listener.close());
+  ownProcess(engine, flush, () => takeLastCalls(listener, engine));
   const { port: bound } = listener.address() as AddressInfo;
   return `http://${host.includes(':') ? `[${host}]` : host}:${bound}${PATH}`;
 }

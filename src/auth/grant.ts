@@ -1,0 +1,29 @@
+import type { Caller } from '../server/access.ts';
+import type { AuthOptions, Grant } from '../server/auth-options.ts';
+import { checkStrings } from '../server/options.ts';
+import { isText } from './options.ts';
+
+/** The token is at fault, not whoever checks it. The message goes to the client. */
+export class InvalidToken extends Error {}
+
+/** Rejects with InvalidToken, or with anything else if it can't tell. */
+export type Verify = (token: string) => Promise<Grant>;
+
+export function toCaller(token: string, grant: Grant, { impliedScopes = {}, resource }: AuthOptions): Caller {
+  if (!isText(grant?.principal)) throw new Error('Each token needs a "principal".');
+  const { principal, clientId = principal, expiresAt, extra } = grant;
+  checkStrings(`The scopes of "${principal}"`, grant.scopes);
+  if (expiresAt !== undefined && !Number.isFinite(expiresAt)) {
+    throw new Error(`The expiresAt of "${principal}" must be a number of seconds.`);
+  }
+  const held = new Set(grant.scopes);
+  // A Set's loop also visits what is added to it, so implications chain.
+  for (const scope of held) {
+    if (Object.hasOwn(impliedScopes, scope))
+      for (const implied of impliedScopes[scope] ?? []) held.add(implied);
+  }
+  const scopes = Object.freeze([...held]) as string[];
+  const optional = Object.entries({ expiresAt, extra, resource: resource && new URL(resource) });
+  const given = Object.fromEntries(optional.filter(([, value]) => value !== undefined));
+  return { principal, scopes, authInfo: { token, clientId, scopes, ...given } };
+}

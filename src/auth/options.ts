@@ -1,0 +1,88 @@
+import { isObject } from '../protocol/json.ts';
+import { checkAccess } from '../server/access.ts';
+import type { AuthOptions } from '../server/auth-options.ts';
+import { isLoopback } from '../server/loopback.ts';
+import { checkKeys, checkStrings, checkTtl } from '../server/options.ts';
+
+const NAMES = Object.keys({
+  tokens: true,
+  issuer: true,
+  resource: true,
+  audience: true,
+  jwksUri: true,
+  introspection: true,
+  verify: true,
+  scopes: true,
+  requiredScopes: true,
+  impliedScopes: true,
+} satisfies Record<keyof AuthOptions, true>);
+
+export function checkAuthOptions(auth: AuthOptions): void {
+  if (!isObject(auth as unknown)) {
+    throw new Error(
+      `The option "auth" must be an object, such as { tokens } or { issuer, resource }, or 'none'.`,
+    );
+  }
+  checkKeys('auth option', auth, NAMES);
+  const { tokens, issuer, resource, audience, jwksUri, introspection, verify, impliedScopes = {} } = auth;
+  if (verify !== undefined && typeof verify !== 'function')
+    throw new Error('auth.verify must be a function.');
+  if ([issuer, resource, audience, jwksUri, introspection].some((value) => value !== undefined)) {
+    checkIdentifier('auth.issuer', issuer, 'https://login.example.com');
+    checkIdentifier('auth.resource', resource, 'https://mcp.example.com/mcp');
+  } else if (tokens === undefined && !verify) {
+    throw new Error('The option "auth" needs tokens, an issuer or a verify function. Is a variable unset?');
+  }
+  if (verify && (audience !== undefined || jwksUri !== undefined || introspection !== undefined)) {
+    throw new Error(
+      'auth.verify replaces the built-in checks, so audience, jwksUri and introspection would do nothing.',
+    );
+  }
+  const audiences = [audience ?? 'the resource'].flat();
+  if (audiences.length === 0 || !audiences.every(isText))
+    throw new Error('auth.audience must be a string or an array of strings.');
+  checkEndpoint('auth.jwksUri', jwksUri);
+  if (introspection !== undefined) checkIntrospection(introspection);
+
+  if (!isObject(impliedScopes as unknown))
+    throw new Error('auth.impliedScopes must map a scope to an array of scopes.');
+  checkScopes('auth.scopes', auth.scopes);
+  checkScopes('auth.requiredScopes', auth.requiredScopes);
+  for (const implied of Object.values(impliedScopes))
+    checkScopes('Each value of auth.impliedScopes', implied);
+}
+
+export function isText(value: unknown): value is string {
+  return typeof value === 'string' && value !== '';
+}
+
+/** Tokens and keys must not cross a network in the clear. */
+export function isSecure(url: URL | null): boolean {
+  return url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url.hostname));
+}
+
+function checkIdentifier(what: string, value: unknown, example: string): void {
+  if (isText(value) && isSecure(URL.parse(value)) && !/[\s?#"\\]/.test(value)) return;
+  throw new Error(
+    `${what} must be an https URL with no query or fragment, such as ${example}. Plain http works on loopback only.`,
+  );
+}
+
+function checkEndpoint(what: string, value: string | undefined): void {
+  if (value !== undefined && !/^https?:$/.test(URL.parse(value)?.protocol ?? ''))
+    throw new Error(`${what} must be an http or https URL.`);
+}
+
+function checkIntrospection(introspection: NonNullable<AuthOptions['introspection']>): void {
+  if (!isText(introspection?.clientId) || !isText(introspection.clientSecret)) {
+    throw new Error('auth.introspection needs a clientId and a clientSecret. Is a variable unset?');
+  }
+  checkKeys('introspection option', introspection, ['clientId', 'clientSecret', 'endpoint', 'cacheMs']);
+  checkEndpoint('auth.introspection.endpoint', introspection.endpoint);
+  checkTtl('auth.introspection.cacheMs', introspection.cacheMs);
+}
+
+function checkScopes(what: string, scopes: readonly string[] | undefined): void {
+  checkStrings(what, scopes);
+  checkAccess({ scopes });
+}

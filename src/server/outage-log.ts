@@ -1,0 +1,19 @@
+import { describeError, log } from './log.ts';
+
+const QUIET_MS = 5000;
+
+/** In an outage every request fails alike, so one entry stands for several seconds of them. */
+export function outageLog(message: string): (error: unknown, secret?: string) => void {
+  let quietUntil = 0;
+  return (error, secret) => {
+    if (Date.now() < quietUntil) return;
+    quietUntil = Date.now() + QUIET_MS;
+    log('error', message, { error: describeWithout(secret, error) });
+  };
+}
+
+/** An error's own text may quote the token that caused it. */
+export function describeWithout(token: string | undefined, error: unknown): string {
+  const description = describeError(error);
+  return token ? description.replaceAll(token, '[token]') : description;
+}
