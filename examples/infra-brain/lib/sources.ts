@@ -1,7 +1,7 @@
+import { readSettings } from '../settings.ts';
 import { ArgoCd } from './argocd/client.ts';
 import { Grafana } from './grafana/client.ts';
 import { Kubernetes } from './kubernetes/client.ts';
-import { readSettings } from './settings.ts';
 
 export interface Sources {
   argocd?: ArgoCd;

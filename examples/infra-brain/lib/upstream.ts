@@ -3,8 +3,8 @@ import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { ToolError } from 'wirewright';
 import * as z from 'zod';
+import type { Service } from '../settings.ts';
 import { neverRepeat } from './mask.ts';
-import type { Service } from './settings.ts';
 import { quoteText } from './text.ts';
 
 const MAX_BODY_MB = 32;

@@ -4,6 +4,7 @@ import { reportApp } from '../../lib/argocd/report.ts';
 import { appName } from '../../lib/arguments.ts';
 import { renderPage } from '../../lib/paging.ts';
 import { sources } from '../../lib/sources.ts';
+import { asFailure } from '../../lib/upstream.ts';
 
 export function register(server: McpServer): void {
   const { argocd } = sources();
@@ -11,7 +12,11 @@ export function register(server: McpServer): void {
 
   const template = new ResourceTemplate('argocd://apps/{name}', {
     async list(ctx) {
-      const names = await argocd.appNames(ctx.mcpReq.signal);
+      // Hosts ask as they connect, and a failure then could cost the user the other sources too.
+      const names = await argocd.appNames(ctx.mcpReq.signal).catch((error) => {
+        console.error(`No apps are listed as resources. ${asFailure(error).message}`);
+        return [];
+      });
       return { resources: names.map((name) => ({ name, uri: `argocd://apps/${encodeURIComponent(name)}` })) };
     },
     complete: { name: (typed, _chosen, ctx) => argocd.completeName(typed, ctx?.mcpReq.signal) },

@@ -1,6 +1,6 @@
 import { ToolError } from 'wirewright';
 import * as z from 'zod';
-import type { Service } from '../settings.ts';
+import type { Service } from '../../settings.ts';
 import { quoteText } from '../text.ts';
 import { listOf, optionalText, tokenUpstream, type Upstream } from '../upstream.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Kubeconfig } from '../settings.ts';
+import type { Kubeconfig } from '../../settings.ts';
 import { hasStatus, labels, listOf, type Request, optionalText as text, Upstream } from '../upstream.ts';
 import { Credentials } from './credentials.ts';
 import { type KubeContext, readContext } from './kubeconfig.ts';

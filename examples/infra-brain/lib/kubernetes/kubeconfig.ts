@@ -3,7 +3,7 @@
 import { dirname, resolve } from 'node:path';
 import { ToolError } from 'wirewright';
 import * as z from 'zod';
-import { type Kubeconfig, readText } from '../settings.ts';
+import { type Kubeconfig, readText } from '../../settings.ts';
 import { listOf, optionalText as text } from '../upstream.ts';
 
 const Cluster = z.looseObject({

@@ -25,7 +25,7 @@ export interface Settings {
 
 type Lookup = (name: string) => string | undefined;
 
-const ENV_FILE = resolve(import.meta.dirname, '../.env');
+const ENV_FILE = join(import.meta.dirname, '.env');
 
 /** Throws if a setting is wrong, or if no source is set up. No message repeats a URL or a token. */
 export function readSettings(): Settings {
