@@ -1,0 +1,58 @@
+import { expect, test } from 'vitest';
+import { scratchDir } from '../support/paths.ts';
+import { filesOf, follow } from './pages.ts';
+import { linkedProject, starterFile, typeCheck } from './support.ts';
+
+const SETTINGS = {
+  'package.json': starterFile('package.json'),
+  'tsconfig.json': starterFile('tsconfig.json'),
+};
+const CLEAN = { code: 0, stdout: '' };
+
+test.each(['getting-started.md', 'commands.md'])(
+  '%s works from an empty folder',
+  { timeout: 180_000 },
+  async (page) => {
+    expect(await typeCheck(await follow(page, scratchDir()))).toMatchObject(CLEAN);
+  },
+);
+
+test.each(['authoring.md', 'from-the-sdk.md', 'mounting.md'])(
+  'the code of %s compiles and runs',
+  async (page) => {
+    const dir = linkedProject({ ...SETTINGS, ...filesOf(page), 'bun.d.ts': 'declare const Bun: any;' });
+    expect(await typeCheck(await follow(page, dir))).toMatchObject(CLEAN);
+  },
+);
+
+test('handlers are typed from every kind of schema', async () => {
+  const schemas = [
+    'z.object({ a: z.string() })',
+    '{ a: z.string() }',
+    'v.object({ a: v.string() })',
+    "type({ a: 'string' })",
+    "{ type: 'object', properties: { a: { type: 'string' } }, required: ['a'] }",
+  ];
+  const checks = schemas.map(
+    (schema) => `
+      server.registerTool('a', { inputSchema: ${schema}, outputSchema: ${schema} }, ({ a }) => ({ a: a.trim() }));
+      // @ts-expect-error
+      server.registerTool('a', { inputSchema: ${schema} }, ({ a }) => a.toFixed());
+      // @ts-expect-error
+      server.registerTool('a', { outputSchema: ${schema} }, () => ({ a: 1 }));`,
+  );
+  const source = `
+    import * as sdk from '@modelcontextprotocol/server';
+    import { type } from 'arktype';
+    import * as v from 'valibot';
+    import type { McpServer } from 'wirewright';
+    import * as z from 'zod';
+    declare const server: McpServer;
+    ${checks.join('')}
+    server.registerResource('a', new sdk.ResourceTemplate('a://{b}', { list: undefined }), {}, (_, { b }) => String(b));
+    server.registerTool('a', {}, (_: sdk.ServerContext) => sdk.inputRequired({ requestState: 'a' }));
+    server satisfies Pick<sdk.McpServer, 'registerTool' | 'registerResource' | 'registerPrompt'>;
+    // @ts-expect-error
+    server.registerPrompt('a');`;
+  expect(await typeCheck(linkedProject({ ...SETTINGS, 'types.ts': source }))).toMatchObject(CLEAN);
+});
