@@ -1,7 +1,6 @@
 // A whole MCP server over stdio, for both eras of the protocol, with nothing but Node.
 // Each line of stdin is one JSON-RPC message, and so is each line of stdout. Logs go to stderr.
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
-import { createInterface } from 'node:readline';
 
 const MODERN = '2026-07-28';
 const LEGACY = ['2025-11-25', '2025-06-18'];
@@ -124,7 +123,7 @@ function serveLegacy(method, params) {
   throw refusal(-32601, `Unknown method: ${method}`);
 }
 
-const inFlight = new Set();
+const inFlight = new Map();
 
 async function receive(message) {
   const { jsonrpc, id, method, params = {} } = isObject(message) ? message : {};
@@ -137,10 +136,10 @@ async function receive(message) {
     return send({ id: readableId, error: { code: -32600, message: 'Invalid request' } });
   }
   // No id: a notification. It never gets a reply, not even an error.
-  if (id === undefined) return method === 'notifications/cancelled' && inFlight.delete(params.requestId);
+  if (id === undefined) return method === 'notifications/cancelled' && inFlight.get(params.requestId)?.abort();
 
   console.error(`raw: ${JSON.stringify(method)}, id ${JSON.stringify(id)}`);
-  inFlight.add(id);
+  const { signal } = inFlight.set(id, new AbortController()).get(id);
   const modern = Object.keys(params._meta ?? {}).some((name) => name.startsWith(META));
   let reply;
   try {
@@ -149,16 +148,30 @@ async function receive(message) {
     if (!error.refusal) console.error(error);
     reply = { error: error.refusal ?? { code: -32603, message: 'Internal error' } };
   }
-  if (inFlight.delete(id)) send({ id, ...reply });
+  inFlight.delete(id);
+  if (!signal.aborted) send({ id, ...reply });
 }
 
-for await (const line of createInterface({ input: process.stdin })) {
-  if (line.trim() === '') continue;
+function readLine(line) {
   try {
-    receive(JSON.parse(line.trim()));
+    if (line.trim() !== '') receive(JSON.parse(line.trim()));
   } catch {
     send({ error: { code: -32700, message: 'Parse error' } });
   }
 }
-// Nothing else keeps the process alive, so it exits once its last reply is written.
+
+process.stdout.on('error', () => process.exit());
+
+// A chunk is not a frame: it may hold several lines, or part of one.
+let partial = '';
+for await (const chunk of process.stdin.setEncoding('utf8')) {
+  const [first, ...rest] = chunk.split('\n');
+  const lines = [partial + first, ...rest];
+  partial = lines.pop();
+  lines.forEach(readLine);
+}
+readLine(partial);
+
+// Open questions end unanswered. Nothing else keeps the process alive, so it exits after its last reply.
 console.error('raw: stdin closed');
+for (const resolve of waiting.values()) resolve();

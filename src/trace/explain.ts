@@ -60,6 +60,7 @@ export function createExplainer({ excerpt, wanted = () => true, rawLength }: Exp
     notes: [],
   };
   const gaps = { count: 0, first: 0 };
+  let isTranscript = true;
 
   /** Masks well past the cut, so that no secret is cut in half. */
   const shorten = (text: string, length: number) => clip(masker.text(text.slice(0, length + 16_384)), length);
@@ -139,6 +140,7 @@ export function createExplainer({ excerpt, wanted = () => true, rawLength }: Exp
   function read(item: Item): Row | undefined {
     const { entry, line, run } = item;
     const { seen, unanswered } = runs.step(item);
+    isTranscript &&= run === '';
     if (entry.type === 'frame') summary.frames++;
     if (entry.type === 'damaged' || (entry.type === 'frame' && entry.flaw === 'truncated')) {
       gaps.count++;
@@ -156,6 +158,9 @@ export function createExplainer({ excerpt, wanted = () => true, rawLength }: Exp
     const rank = ({ severity }: Fault) => ['error', 'warning', 'info'].indexOf(severity);
     summary.broken = [...broken.values()].sort((a, b) => rank(a) - rank(b));
     summary.unanswered.sort((a, b) => a.line - b.line);
+    if (isTranscript && broken.has('client-before-initialize')) {
+      summary.notes.push('If this transcript starts in the middle of a session, pass --excerpt.');
+    }
     if (gaps.count > 0) {
       summary.notes.push(
         `${plural(gaps.count, 'line')} could not be judged (cut off, damaged or too large), starting at line ${gaps.first}.`,

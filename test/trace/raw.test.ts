@@ -67,7 +67,7 @@ test('malformed frames each get one error, and closing stdin ends the process', 
   ]) {
     expect((await exchange(line)).error.code).toBe(-32600);
   }
-  expect((await ask('ping')).id).toBe(1);
+  expect((await ask('ping', { note: 'not\u2028a line break' })).id).toBe(1);
   child.stdin.end();
   expect(await once(child, 'exit')).toEqual([0, null]);
 });

@@ -29,7 +29,7 @@ export const clientLifecycleRules: Omit<Rule, 'side'>[] = [
     id: 'client-before-initialize',
     severity: 'error',
     title: 'A legacy client starts with initialize',
-    fix: 'Send initialize first, or the modern _meta. If the transcript starts mid-session, pass --excerpt.',
+    fix: 'Send initialize first, or put the modern _meta in each request.',
     revisions: ALL,
     spec: 'https://modelcontextprotocol.io/specification/2025-11-25/basic/lifecycle#initialization',
     on: ['client:request', 'server:error'],
