@@ -96,7 +96,10 @@ async function latency() {
     .listen(0, '127.0.0.1', () => console.error('http://127.0.0.1:' + server.address().port + '/mcp'))`,
   ]);
   const http = await compare(server, await overHttp([...tracer, server.url]));
-  show(`trace: the median of ${ROUND_TRIPS} round trips (two frames each) to an echo server`, [{ transport: 'stdio', ...stdio }, { transport: 'HTTP', ...http }]);
+  show(`trace: the median of ${ROUND_TRIPS} round trips (two frames each) to an echo server`, [
+    { transport: 'stdio', ...stdio },
+    { transport: 'HTTP', ...http },
+  ]);
 }
 
 async function tracerMemory(frames) {
@@ -158,7 +161,10 @@ async function explainRate(size) {
 try {
   await latency();
   show("trace: the tracer's memory on stdio", [await tracerMemory(200_000), await tracerMemory(2_000_000)]);
-  show('explain --problems: every frame through every rule', [await explainRate(megabytes / 8), await explainRate(megabytes)]);
+  show('explain --problems: every frame through every rule', [
+    await explainRate(megabytes / 8),
+    await explainRate(megabytes),
+  ]);
 } finally {
   rmSync(dir, { recursive: true, force: true });
 }

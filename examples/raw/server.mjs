@@ -136,7 +136,8 @@ async function receive(message) {
     return send({ id: readableId, error: { code: -32600, message: 'Invalid request' } });
   }
   // No id: a notification. It never gets a reply, not even an error.
-  if (id === undefined) return method === 'notifications/cancelled' && inFlight.get(params.requestId)?.abort();
+  if (id === undefined)
+    return method === 'notifications/cancelled' && inFlight.get(params.requestId)?.abort();
 
   console.error(`raw: ${JSON.stringify(method)}, id ${JSON.stringify(id)}`);
   const { signal } = inFlight.set(id, new AbortController()).get(id);

@@ -2,12 +2,13 @@ import { STATUS_CODES } from 'node:http';
 import type { JsonObject } from '../protocol/json.ts';
 import type { HttpHeaders } from '../wire/events.ts';
 import type { Observation } from '../wire/observation.ts';
+import type { Masker } from '../wire/secrets.ts';
 import { asObject, objectsIn } from '../wire/values.ts';
 import { ERROR_MEANINGS, METHOD_MEANINGS, STATUS_MEANINGS } from './meanings.ts';
 import type { Item } from './reader.ts';
 import { plural, type Row } from './row.ts';
 
-/** Recorded text in these fields is neither masked nor safe to print yet. */
+/** Recorded text in these fields has yet to be masked and made safe to print. */
 export type Description = Pick<Row, 'kind' | 'title' | 'meaning' | 'from'> & { raw?: string };
 
 const LISTS = {
@@ -26,6 +27,10 @@ function words(...values: unknown[]): string {
     .join(' ');
 }
 
+function labelled(label: string, ...values: unknown[]): string {
+  return [label, words(...values)].filter(Boolean).join(': ');
+}
+
 export function callTitle(method: string | undefined, params: JsonObject): string {
   if (method === 'notifications/progress')
     return words(method, params.progress, params.total !== undefined && 'of', params.total);
@@ -37,17 +42,17 @@ function resultTitle(result: JsonObject): string {
   const { resultType, protocolVersion, supportedVersions, serverInfo, action, isError } = result;
   if (resultType === 'input_required') {
     const asked = objectsIn(Object.values(asObject(result.inputRequests)));
-    return words(resultType, ...asked.map(({ params, method }) => asObject(params).message ?? method));
+    return labelled(resultType, ...asked.map(({ params, method }) => asObject(params).message ?? method));
   }
-  if (protocolVersion) return words('result', protocolVersion, asObject(serverInfo).name);
-  if (Array.isArray(supportedVersions)) return words('result', ...supportedVersions.slice(0, 10));
+  if (protocolVersion) return labelled('result', protocolVersion, asObject(serverInfo).name);
+  if (Array.isArray(supportedVersions)) return labelled('result', ...supportedVersions.slice(0, 10));
   for (const [key, noun] of Object.entries(LISTS)) {
     const list = result[key];
     if (Array.isArray(list))
-      return `result ${plural(list.length, noun)}${result.nextCursor ? ', and more pages' : ''}`;
+      return `result: ${plural(list.length, noun)}${result.nextCursor ? ', and more pages' : ''}`;
   }
   const [first] = objectsIn(result.content ?? result.contents);
-  return words(
+  return labelled(
     isError === true ? 'tool error' : 'result',
     action ?? first?.text ?? first?.type ?? first?.uri,
   );
@@ -78,7 +83,7 @@ export function describeFrame(seen: Observation, raw: string): Description {
     case 'error': {
       const meaning =
         ERROR_MEANINGS.get(payload.code) ?? 'The request failed, with a code that the sender has defined.';
-      return { kind, from, raw, title: words('error', payload.code, payload.message), meaning };
+      return { kind, from, raw, title: labelled(words('error', payload.code), payload.message), meaning };
     }
     case 'batch': {
       const members = parts.slice(0, 10).map((part) => describeFrame(part, '').title);
@@ -109,14 +114,14 @@ export function describeFrame(seen: Observation, raw: string): Description {
   }
 }
 
-function headerLines(headers: HttpHeaders): string {
+function headerLines(headers: HttpHeaders, masker: Masker): string {
   return Object.entries(headers)
-    .map(([name, value]) => `${name}: ${value}`)
+    .map(([name, value]) => `${name}: ${masker.header(name, value)}`)
     .join('\n');
 }
 
 /** Says what a line of the input is. */
-export function describe({ entry }: Item, seen: Observation | undefined): Description {
+export function describe({ entry }: Item, seen: Observation | undefined, masker: Masker): Description {
   const kind = 'transport';
   switch (entry.type) {
     case 'frame': {
@@ -134,7 +139,7 @@ export function describe({ entry }: Item, seen: Observation | undefined): Descri
       const { transport, target, started } = entry.header;
       return {
         kind,
-        title: words(transport, target),
+        title: labelled(words('trace of', transport === 'http' ? 'HTTP' : transport), target),
         meaning: `${words('The tracer started at', started)}.`,
       };
     }
@@ -151,12 +156,18 @@ export function describe({ entry }: Item, seen: Observation | undefined): Descri
         kind,
         from: 'client',
         title: `${entry.method} ${entry.path}`,
-        raw: headerLines(entry.headers),
+        raw: headerLines(entry.headers, masker),
       };
     case 'response': {
       const { status, headers } = entry;
       const title = words('HTTP', status, STATUS_CODES[status], seen?.exchange?.contentType);
-      return { kind, from: 'server', title, raw: headerLines(headers), meaning: STATUS_MEANINGS.get(status) };
+      return {
+        kind,
+        from: 'server',
+        title,
+        raw: headerLines(headers, masker),
+        meaning: STATUS_MEANINGS.get(status),
+      };
     }
     case 'close': {
       const { from, exchange, error } = entry;

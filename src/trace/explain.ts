@@ -1,6 +1,6 @@
 import { BoundedMap } from '../wire/bounded-map.ts';
 import { catalogue } from '../wire/catalogue.ts';
-import type { Observation, Verdict } from '../wire/observation.ts';
+import type { Exchange, Observation, Verdict } from '../wire/observation.ts';
 import { quote, type Rule, specUrl } from '../wire/rule.ts';
 import { createMasker } from '../wire/secrets.ts';
 import { clip, printable } from '../wire/terminal.ts';
@@ -49,6 +49,7 @@ export function createExplainer({ excerpt, wanted = () => true, rawLength }: Exp
   const runs = followRuns({ excerpt });
   const masker = createMasker();
   const questionLines = new BoundedMap<string, number>(20_000);
+  const exchangeLines = new WeakMap<Exchange, number>();
   const broken = new Map<string, Summary['broken'][number]>();
   const summary: Summary = {
     frames: 0,
@@ -106,7 +107,7 @@ export function createExplainer({ excerpt, wanted = () => true, rawLength }: Exp
   }
 
   function toRow(item: Item, seen: Observation | undefined, breaks: Fault[]): Row {
-    const { kind, from, title, meaning, raw = '' } = describe(item, seen);
+    const { kind, from, title, meaning, raw = '' } = describe(item, seen, masker);
     const row: Row = {
       line: item.line,
       time: item.time,
@@ -123,7 +124,10 @@ export function createExplainer({ excerpt, wanted = () => true, rawLength }: Exp
     const owner = isResponse || kind === 'transport' ? call : related;
     if (seen.message && 'id' in seen.message) row.id = sentence(quote(seen.message.id));
     if (item.entry.type === 'frame' || owner) Object.assign(row, { era: seen.era, revision: seen.revision });
-    if (owner) row.request = lineOf(owner);
+    const opened =
+      seen.exchange && seen.kind !== 'http-request' ? exchangeLines.get(seen.exchange) : undefined;
+    row.request = owner ? lineOf(owner) : kind === 'transport' ? opened : undefined;
+    if (item.entry.type === 'frame' && from === 'client') row.headers = opened;
     if (isResponse && elapsed !== undefined) row.took = Math.round(elapsed * 1000) / 1000;
     if (kind === 'request' && call?.retries) {
       row.retries = questionLines.get(`${item.run} ${call.retries.index}`);
@@ -148,6 +152,7 @@ export function createExplainer({ excerpt, wanted = () => true, rawLength }: Exp
     }
     for (const { kind } of seen?.parts ?? (seen ? [seen] : [])) if (kind === 'request') summary.requests++;
     if (seen?.payload.resultType === 'input_required') questionLines.set(`${run} ${seen.index}`, line);
+    if (seen?.kind === 'http-request' && seen.exchange) exchangeLines.set(seen.exchange, line);
     unanswered.forEach(noteUnanswered);
     const breaks = seen ? tally(seen, line) : [];
     return wanted(line, breaks.length > 0) ? toRow(item, seen, breaks) : undefined;

@@ -1,8 +1,10 @@
 import { isObject } from '../protocol/json.ts';
 import { parseFrame } from '../wire/frame.ts';
 import { splitLines } from '../wire/lines.ts';
+import { quote } from '../wire/rule.ts';
+import { printable } from '../wire/terminal.ts';
 import { type Entry, MAX_RECORDED_BYTES, RECORD_VERSION, type RunHeader } from './record.ts';
-import { ARROW, arrowReader, type LineReader, type OnFrame, plainReader } from './transcript.ts';
+import { ARROW, arrowReader, COMMENT, type LineReader, type OnFrame, plainReader } from './transcript.ts';
 
 /** The input is not something that can be explained or replayed. */
 export class UnreadableError extends Error {}
@@ -22,6 +24,8 @@ const MAX_PREAMBLE = { lines: 1000, characters: 2 ** 20 };
 const NOT_A_CONVERSATION =
   'it holds no MCP messages. Give a record from "wirewright trace", JSON-RPC messages one a line, or lines that start with --> and <--, in UTF-8';
 
+const NOT_LINES = `its messages are not one a line. "jq -c ." joins indented JSON, and "jq -c '.[]'" splits an array`;
+
 /** Streams a record, a transcript or bare JSON-RPC lines: one batch of items for each chunk of input. */
 export async function* readConversation(input: AsyncIterable<Buffer>): AsyncGenerator<Item[]> {
   const batch: Item[] = [];
@@ -36,11 +40,14 @@ export async function* readConversation(input: AsyncIterable<Buffer>): AsyncGene
     if (ARROW.test(text)) return arrowReader(onFrame);
     if (parseRecordLine(text, count)) {
       const read = (text: string, line: number) =>
-        text.trim() &&
+        !COMMENT.test(text) &&
         batch.push(parseRecordLine(text, line) ?? { line, run: '', entry: { type: 'damaged' } });
       return { read };
     }
     const { message, members } = parseFrame(text);
+    // A batch holds calls or responses. An array with both is a whole conversation.
+    const sorts = new Set(members?.map(({ kind }) => kind === 'result' || kind === 'error'));
+    if (sorts.size > 1 || (count === 1 && /^\s*[[{]\s*$/.test(text))) throw new UnreadableError(NOT_LINES);
     return members || (message && ('jsonrpc' in message || 'method' in message))
       ? plainReader(onFrame)
       : undefined;
@@ -104,7 +111,7 @@ function parseRecordLine(text: string, line: number): Item | undefined {
   if (!isObject(value)) return undefined;
   if (value.wirewright === 'trace' && value.version !== RECORD_VERSION) {
     throw new UnreadableError(
-      `it is a record of version ${Number(value.version)}, and this release reads version ${RECORD_VERSION}. Update wirewright`,
+      `it is a record of version ${printable(quote(value.version))}, and this release reads version ${RECORD_VERSION}. Update wirewright`,
     );
   }
   const { run, time, type } = value;

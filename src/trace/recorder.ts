@@ -24,7 +24,12 @@ export interface RecorderOptions {
 /** Starts a run at the end of `file`. Hosts restart servers, and some start two at once, so it appends. */
 export function openRecorder(file: string, target: Target, { mask, onFailure }: RecorderOptions): Recorder {
   const { fd, lead } = openPrivately(file);
-  const masker = mask ? createMasker(secretsOf(target)) : UNMASKED;
+  // stderr is masked a line at a time, so each long line of a key counts as a secret too.
+  const secrets = secretsOf(target).flatMap((secret) => [
+    secret,
+    ...secret.split('\n').filter((line) => line.length >= 16),
+  ]);
+  const masker = mask ? createMasker(secrets) : UNMASKED;
   const run = randomBytes(4).toString('hex');
   const origin = performance.now();
   /** For each open exchange, the credentials of its request, which a body may repeat. */

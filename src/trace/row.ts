@@ -27,6 +27,8 @@ export interface Row {
   revision?: string;
   /** The request that this line answers, cancels or reports on. */
   request?: number;
+  /** For a client's frame over HTTP: the line with the headers that it was sent under. */
+  headers?: number;
   /** For a response: milliseconds since its request. */
   took?: number;
   /** For a retry: the `input_required` result that it answers, and which round it starts. */

@@ -13,7 +13,7 @@ export interface LineReader {
 
 export const ARROW = /^\s*(?:(-->|->|→)|<--|<-|←) ?/;
 
-const COMMENT = /^\s*(?:$|#|\/\/|```)/;
+export const COMMENT = /^\s*(?:$|#|\/\/|```)/;
 
 const SERVER_METHOD =
   /^(?:elicitation\/|sampling\/|roots\/list$|notifications\/(?:message|progress|resources|tools|prompts|subscriptions|elicitation|tasks))/;

@@ -6,11 +6,25 @@ import { type Browser, chromium, type Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { RawClient } from '../../src/wire/raw-client.ts';
 import { cli, root } from '../support/paths.ts';
-import { deploy, entryOf, handshake, modern, node, received, recordOf, scratchFile, sent, wirewright, yes } from '../trace/support.ts';
+import {
+  deploy,
+  entryOf,
+  handshake,
+  modern,
+  node,
+  received,
+  recordOf,
+  scratchFile,
+  sent,
+  wirewright,
+  yes,
+} from '../trace/support.ts';
 
 let browser: Browser;
 beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim() });
+  browser = await chromium.launch({
+    executablePath: execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
+  });
 });
 afterAll(() => browser.close());
 
@@ -18,7 +32,7 @@ afterAll(() => browser.close());
 async function open(record: string, options = {}) {
   const html = scratchFile(undefined, 'page.html');
   await wirewright(['explain', record, '--html', html]);
-  const page = await browser.newPage({ viewport: { width: 1360, height: 800 }, ...options });
+  const page = await browser.newPage({ viewport: { width: 1360, height: 860 }, ...options });
   const trouble: string[] = [];
   page.on('pageerror', (error) => trouble.push(error.message));
   page.on('console', (message) => trouble.push(message.text()));
@@ -38,8 +52,13 @@ async function recordSession() {
   const args = [cli, 'trace', '--out', file, '--', 'node', 'dist/cli.js', 'serve', 'examples/lab'];
   const client = new RawClient({ command: node, args, cwd: root }, { timeout: 60_000 });
   let lastId = 0;
-  const ask = (method: string, params = {}, id = ++lastId) => client.reply(client.send({ jsonrpc: '2.0', id, method, params: modern(params) }));
-  const retry = (call, { result }) => ({ ...call, requestState: result.requestState, inputResponses: { confirm: yes } });
+  const ask = (method: string, params = {}, id = ++lastId) =>
+    client.reply(client.send({ jsonrpc: '2.0', id, method, params: modern(params) }));
+  const retry = (call, { result }) => ({
+    ...call,
+    requestState: result.requestState,
+    inputResponses: { confirm: yes },
+  });
   const prod = { name: 'deploy', arguments: { env: 'prod' } };
 
   await ask('server/discover');
@@ -49,7 +68,10 @@ async function recordSession() {
   await ask('tools/call', retry(deploy, staging));
   const first = await ask('tools/call', prod);
   await ask('tools/call', { name: 'greet', arguments: { name: 'Ada' } });
-  await ask('tools/call', { ...retry(prod, first), requestState: String(first.result!.requestState).slice(0, 40) });
+  await ask('tools/call', {
+    ...retry(prod, first),
+    requestState: String(first.result!.requestState).slice(0, 40),
+  });
   await client.reply(client.send({ jsonrpc: '2.0', id: ++lastId, method: 'tools/list' }));
   client.endInput();
   await client.process!.closed;
@@ -77,7 +99,12 @@ test('it opens on the first error, and explains it', async () => {
   expect(await page.locator('.verdict').innerText()).toBe('The client is at fault');
   expect(await page.locator('.fault').innerText()).toContain('requestState that differs');
   expect(await page.locator('.fault a').getAttribute('href')).toMatch(/^https:.*2026-07-28.*mrtr/);
-  expect(await page.locator('.step .title').allInnerTexts()).toEqual(['tools/call deploy', 'input_required Deploy to prod?', 'tools/call deploy', 'error -32602 Invalid or expired requestState']);
+  expect(await page.locator('.step .title').allInnerTexts()).toEqual([
+    'tools/call deploy',
+    'input_required: Deploy to prod?',
+    'tools/call deploy',
+    'error -32602: Invalid or expired requestState',
+  ]);
   expect(await page.locator('.row.related').count()).toBe(4);
   expect(await page.locator('.between').count()).toBeGreaterThan(0);
   await save(page, 'explain');
@@ -86,23 +113,29 @@ test('it opens on the first error, and explains it', async () => {
 test('the keyboard reaches lines, rounds, problems and the filter', async () => {
   const page = await open(await recordSession());
   expect(await press(page, 'ArrowLeft', 'ArrowLeft', 'n', 'n', 'ArrowRight', 'Home', 'j', 'End')).toEqual([
-    'input_required Deploy to prod?',
+    'input_required: Deploy to prod?',
     'tools/call deploy',
     'tools/call deploy',
     'tools/list',
     expect.stringContaining('error -32600'),
-    'stdio node dist/cli.js serve examples/lab',
+    'trace of stdio: node dist/cli.js serve examples/lab',
     'server/discover',
     'exited with code 0',
   ]);
   await page.keyboard.type('/resources/read');
   await page.keyboard.press('Enter');
-  expect(await titles(page)).toEqual(['resources/read config://app', expect.stringContaining('result {"app"')]);
+  expect(await titles(page)).toEqual([
+    'resources/read config://app',
+    expect.stringContaining('result: {"app"'),
+  ]);
   await page.getByLabel('Filter').fill('-32602');
   expect(await titles(page)).toHaveLength(1);
   // A link to a hidden line drops the filter.
   await page.locator('.step').nth(1).click();
-  expect([await selected(page), await page.getByLabel('Filter').inputValue()]).toEqual(['input_required Deploy to prod?', '']);
+  expect([await selected(page), await page.getByLabel('Filter').inputValue()]).toEqual([
+    'input_required: Deploy to prod?',
+    '',
+  ]);
   await page.getByLabel('Problems only').check();
   expect(await titles(page)).toEqual(['tools/call deploy', 'tools/list']);
   await page.getByLabel('Filter').fill('nothing has this');
@@ -111,7 +144,8 @@ test('the keyboard reaches lines, rounds, problems and the filter', async () => 
 
 test('it follows the system theme, can be switched, and fits a narrow window', async () => {
   const page = await open(await recordSession(), { colorScheme: 'dark' });
-  const brightness = () => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)![0]));
+  const brightness = () =>
+    page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)![0]));
   expect(await brightness()).toBeLessThan(50);
   await save(page, 'dark');
   await page.getByRole('button', { name: 'Light / dark' }).click();
@@ -123,8 +157,15 @@ test('it follows the system theme, can be switched, and fits a narrow window', a
 
 test('recorded text stays text', async () => {
   const markup = '</script><img src=x onerror=alert(1)><!--<script>';
-  const lines = [...handshake, sent({ id: markup, method: markup, params: { [markup]: markup } }), received({ id: markup, error: { code: 1, message: markup } }), `<-- ${markup}`];
-  const page = await open(scratchFile(recordOf([...lines.map(entryOf), { type: 'stderr', text: markup }]), '<img src=x>.jsonl'));
+  const lines = [
+    ...handshake,
+    sent({ id: markup, method: markup, params: { [markup]: markup } }),
+    received({ id: markup, error: { code: 1, message: markup } }),
+    `<-- ${markup}`,
+  ];
+  const page = await open(
+    scratchFile(recordOf([...lines.map(entryOf), { type: 'stderr', text: markup }]), '<img src=x>.jsonl'),
+  );
   for (const key of ['End', 'k', 'k', 'k']) {
     await page.keyboard.press(key);
     expect(await page.locator('#detail pre').innerText()).toContain(markup);
@@ -139,11 +180,19 @@ test('with 50,000 frames it draws only what is in view', async () => {
     received({ id: at + 1, result: { content: [{ type: 'text', text: `answer ${at + 1}` }] } }),
   ]);
   const page = await open(scratchFile(recordOf([...handshake, ...calls.flat()].map(entryOf))));
-  expect(await press(page, 'End', 'ArrowLeft')).toEqual(['result answer 25000', 'tools/call tool-25000']);
+  expect(await press(page, 'End', 'ArrowLeft')).toEqual(['result: answer 25000', 'tools/call tool-25000']);
   await page.locator('#timeline').evaluate((list) => list.scrollTo(0, list.scrollHeight / 2));
   await page.getByText('tools/call tool-12505').click();
   expect(await page.locator('#detail h2').innerText()).toBe('tools/call tool-12505');
   expect(await page.locator('.row').count()).toBeLessThan(80);
   await page.getByLabel('Filter').fill('tool-24999');
-  expect(await titles(page)).toEqual(['tools/call tool-24999', 'result answer 24999']);
+  expect(await titles(page)).toEqual(['tools/call tool-24999', 'result: answer 24999']);
+});
+
+test('an HTTP record opens on its frames, and a call links to its headers', async () => {
+  const page = await open(join(root, 'test/trace/fixtures/version-1.jsonl'));
+  expect(await titles(page)).toEqual(['ping', 'result', 'ping', 'result']);
+  await press(page, 'End');
+  await page.getByRole('button', { name: 'POST /mcp' }).click();
+  expect(await page.locator('#detail pre').innerText()).toContain('authorization: Bearer [masked:12345678]');
 });

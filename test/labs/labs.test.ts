@@ -10,19 +10,41 @@ function shipped() {
   const { files } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
   for (const path of ['package.json', 'dist', 'examples/raw', 'examples/lab']) {
     expect([...files, 'package.json']).toContain(path);
-    cpSync(join(root, path), join(dir, path), { recursive: true, filter: (file) => !file.slice(root.length).includes('node_modules') });
+    cpSync(join(root, path), join(dir, path), {
+      recursive: true,
+      filter: (file) => !file.slice(root.length).includes('node_modules'),
+    });
   }
   symlinkSync(join(root, 'node_modules'), join(dir, 'node_modules'));
   return dir;
 }
 
 const lab = (dir: string, name: string) =>
-  spawnSync(process.execPath, [join(dir, 'dist/cli.js'), 'lab', name], { cwd: '/', encoding: 'utf8', env: { ...process.env, FORCE_COLOR: undefined } });
+  spawnSync(process.execPath, [join(dir, 'dist/cli.js'), 'lab', name], {
+    cwd: '/',
+    encoding: 'utf8',
+    env: { ...process.env, FORCE_COLOR: undefined },
+  });
 
 test.each([
-  ['lifecycle', ['"input_required"', '"code":-32022', 'exited with code 0', '"code":-32600', 'Hello, world!'], 1],
+  [
+    'lifecycle',
+    ['"input_required"', '"code":-32022', 'exited with code 0', '"code":-32600', 'Hello, world!'],
+    1,
+  ],
   ['replicas', ['HTTP 401', '"replica":"A"', '"replica":"B"', 'deployed to staging', '"code":-32602'], 0],
-  ['break', ['client-ticket-changed', 'client-retry-id', 'client-meta-missing', 'client-before-initialize', 'stdout-noise', 'stderr: debug'], 5],
+  [
+    'break',
+    [
+      'client-ticket-changed',
+      'client-retry-id',
+      'client-meta-missing',
+      'client-before-initialize',
+      'stdout-noise',
+      'stderr: debug',
+    ],
+    5,
+  ],
 ])('%s shows its steps in order, and breaks only the rules that it means to', (name, marks, faults) => {
   const { status, stdout, stderr } = lab(shipped(), name);
   expect([status, stderr]).toEqual([0, '']);

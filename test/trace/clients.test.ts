@@ -60,7 +60,7 @@ async function converse(kind, transport) {
 async function expectClean(file: string, name: string) {
   const report = await explained(file);
   expect(faultsOf(report).filter((fault) => fault.startsWith('client'))).toEqual([]);
-  const greeting = report.rows.find((row) => row.title.startsWith('result Hello, Zoë'));
+  const greeting = report.rows.find((row) => row.title.startsWith('result: Hello, Zoë'));
   expect(greeting.era).toBe(name === 'v2 modern' ? 'modern' : 'legacy');
   expect(report.summary.unanswered).toEqual([]);
   expect(report.ok).toBe(true);

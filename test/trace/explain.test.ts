@@ -28,7 +28,7 @@ test('each line gets its kind, era, request, round and rules', async () => {
   const at = (line: number) => report.rows[line - 1];
   expect(at(5)).toMatchObject({
     kind: 'result',
-    title: 'input_required Deploy to staging?',
+    title: 'input_required: Deploy to staging?',
     era: 'modern',
     request: 4,
     took: 1,
@@ -36,7 +36,7 @@ test('each line gets its kind, era, request, round and rules', async () => {
   expect(at(6)).toMatchObject({ kind: 'request', from: 'client', id: '3', round: 2, retries: 5 });
   expect(at(6).follows).toContain('client-ticket-changed');
   expect(at(17)).toMatchObject({ from: 'client', era: 'legacy', revision: '2025-11-25', request: 16 });
-  expect(at(18)).toMatchObject({ title: 'result deployed to staging', request: 15, took: 3 });
+  expect(at(18)).toMatchObject({ title: 'result: deployed to staging', request: 15, took: 3 });
   expect(faultsOf(report)).toEqual([]);
 });
 
@@ -148,6 +148,8 @@ test.each([[[]], [['--verbose']], [['--json']]])(
 test.each([
   ['', 'holds no MCP messages'],
   ['{"name":"a package"}', 'holds no MCP messages'],
+  [`[\n${frame({ id: 1, method: 'ping' })}\n]`, 'not one a line'],
+  [`[${frame({ id: 1, method: 'ping' })},${frame({ id: 1, result: {} })}]`, 'not one a line'],
   ['{"wirewright":"trace","version":2}', 'record of version 2'],
 ])('%j is refused in plain words', async (text, reason) => {
   expect(await explain([text], '--json')).toMatchObject({

@@ -76,7 +76,12 @@ test('a stream is not buffered, and hanging up reaches the server', async () => 
     'frame server',
     'close client',
   ]);
-  expect((await explained(proxy.file)).summary.unanswered).toEqual([]);
+  const { rows, summary } = await explained(proxy.file);
+  expect(rows.slice(2, 4)).toMatchObject([
+    { title: 'tools/list', headers: 2 },
+    { kind: 'transport', request: 3 },
+  ]);
+  expect(summary.unanswered).toEqual([]);
 });
 
 test('credentials reach the server but not the record', async () => {

@@ -44,7 +44,7 @@ function facts(item: Item): string[] {
   const took = item.took ?? item.reply?.took;
   return [
     `Line ${item.line}`,
-    item.from ? `${item.kind} from the ${item.from}` : item.kind,
+    item.from && `from the ${item.from}`,
     item.era && `${item.era} ${item.revision ?? ''}`,
     took !== undefined && `took ${formatDuration(took)}`,
   ].filter((fact) => typeof fact === 'string');
@@ -81,9 +81,7 @@ function ruleLink(id: string, text: RuleText | undefined, item: Item): HTMLEleme
 
 /** The lines of the same call, around the selected one. */
 function callLines(item: Item, pick: (item: Item) => void): HTMLElement[] {
-  const members = (item.call?.members ?? []).filter(
-    (member) => member.kind !== 'transport' || member === item,
-  );
+  const members = item.call?.members ?? [];
   if (members.length < 2) return [];
   const start = Math.max(
     0,
@@ -92,7 +90,7 @@ function callLines(item: Item, pick: (item: Item) => void): HTMLElement[] {
   const shown = members.slice(start, start + MAX_CALL_LINES).map((member): HTMLElement => {
     const button = el(
       'button',
-      `step from-${member.from}`,
+      `step ${member.kind} from-${member.from}`,
       el('span', 'line', String(member.line)),
       el('span', 'side', member.from === 'client' ? '→' : '←'),
       el('span', 'title', member.title),

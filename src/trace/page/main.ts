@@ -110,5 +110,7 @@ document.body.classList.toggle(
   all.every((item) => item.time === undefined),
 );
 selected = all.find((item) => item.worst === 'error') ?? all.find((item) => item.kind === 'request');
+// Over HTTP, most lines are headers and endings.
+framesOnly.checked = all.length > 2 * data.summary.frames && all.some((item) => item.headers);
 applyFilter();
 byId('timeline').focus();

@@ -36,7 +36,12 @@ export function link({ rows, summary }: PageData): Item[] {
     item.parent = at(item.request);
     if (item.parent && (item.kind === 'result' || item.kind === 'error')) item.parent.reply ??= item;
     item.call = item.kind === 'request' ? (asked?.call ?? item) : item.parent?.call;
-    if (item.call && !item.call.members?.push(item)) item.call.members = [item];
+    // A POST comes before the frame that says what it is for.
+    const post = at(item.headers);
+    for (const member of post ? [post, item] : [item]) {
+      member.call = item.call;
+      if (item.call && !item.call.members?.push(member)) item.call.members = [member];
+    }
     item.worst = (['error', 'warning', 'info'] as const).find((severity) =>
       item.breaks.some((fault) => fault.severity === severity),
     );
