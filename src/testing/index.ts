@@ -1,10 +1,11 @@
 import { fileURLToPath } from 'node:url';
 import { Client, type ClientCapabilities } from '@modelcontextprotocol/client';
 import { assemble } from '../project/assemble.ts';
+import type { Config } from '../project/config.ts';
 import { loadProject } from '../project/load.ts';
 import { type Era, MODERN_REVISION } from '../protocol/revisions.ts';
 import { ANONYMOUS, type Caller, LOCAL } from '../server/access.ts';
-import { checkKeys, type ServerOptions } from '../server/options.ts';
+import { checkKeys } from '../server/options.ts';
 import { engineOf, type McpServer } from '../server/server.ts';
 import type { Answers } from './answers.ts';
 import { TestClient } from './client.ts';
@@ -24,7 +25,7 @@ export interface ConnectOptions {
   /** What the client declares. The default is that it can be asked forms and sent to URLs. */
   capabilities?: ClientCapabilities;
   /** Replaces these options of the project's config. */
-  config?: ServerOptions;
+  config?: Omit<Config, 'guard'>;
 }
 
 const OPTION_NAMES = ['era', 'answers', 'principal', 'scopes', 'capabilities', 'config'];

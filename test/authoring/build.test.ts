@@ -1,22 +1,14 @@
-import { copyFileSync, readFileSync, rmSync } from 'node:fs';
+import { once } from 'node:events';
+import { copyFileSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { expect, onTestFinished, test } from 'vitest';
-import { scratchDir } from '../support/paths.ts';
 import { Process, runCli, writeFiles } from '../support/processes.ts';
 import { HttpWire, StdioWire, textOf } from '../support/wire.ts';
+import { build, node } from './built.ts';
 import { linkedProject, toolFile } from './support.ts';
 
-/** Builds into an empty folder, and removes the project. */
-async function build(files: Record<string, string>, flags: string[] = [], env = {}) {
-  const dir = linkedProject(files);
-  const out = join(scratchDir(), 'server.mjs');
-  const result = await runCli(['build', dir, '--out', out, ...flags], { env });
-  expect(result, result.stderr).toMatchObject({ code: 0 });
-  rmSync(dir, { recursive: true });
-  return { out, stderr: result.stderr };
-}
-
-const node = (file: string) => ({ command: [process.execPath, file], cwd: '/' });
 const ECHO = {
   'features/tools/echo.ts': toolFile('echo', "() => 'hi'", '', '{ annotations: { readOnlyHint: true } }'),
 };
@@ -130,6 +122,53 @@ test('imported text is embedded, class names hold, and a file that may read besi
   expect(stderr.match(/\S+ asks for its own location/g)).toEqual([
     'features/tools/b.ts asks for its own location',
   ]);
+});
+
+test('it verifies OAuth tokens', async () => {
+  const { publicKey, privateKey } = await generateKeyPair('ES256');
+  const keys = JSON.stringify({ keys: [await exportJWK(publicKey)] });
+  const keyServer = createServer((_, response) => response.end(keys)).listen(0, '127.0.0.1');
+  onTestFinished(() => void keyServer.close());
+  await once(keyServer, 'listening');
+  const issuer = `http://127.0.0.1:${(keyServer.address() as any).port}`;
+  const auth = { issuer, jwksUri: `${issuer}/keys`, resource: 'http://127.0.0.1/mcp' };
+  const { out } = await build({
+    'features/tools/whoami.ts': toolFile('whoami', '(ctx) => ctx.principal'),
+    'wirewright.config.ts': `export default ${JSON.stringify({ auth })};`,
+  });
+
+  const server = new Process(['--http', '--port', '0'], node(out));
+  onTestFinished(async () => void (await server.stop()));
+  const [, url] = await server.logged(/listening on (\S+)/);
+  const token = await new SignJWT({ iss: issuer, aud: auth.resource, sub: 'ann' })
+    .setProtectedHeader({ alg: 'ES256' })
+    .setExpirationTime('1h')
+    .sign(privateKey);
+  expect(textOf(await new HttpWire(url, { token }).call('whoami'))).toContain('ann');
+  expect((await new HttpWire(url, { token: token.slice(0, -4) }).sendText('{}')).status).toBe(401);
+});
+
+test("it reports to the project's OpenTelemetry SDK", async () => {
+  const { out } = await build({
+    ...ECHO,
+    'wirewright.config.ts': `import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
+      const printer = { onStart() {}, onEnd: (span) => console.error('span', span.name), async forceFlush() {}, async shutdown() {} };
+      new NodeTracerProvider({ spanProcessors: [printer] }).register();
+      export default {};`,
+  });
+  const wire = new StdioWire([], node(out));
+  await wire.call('echo');
+  await wire.process.logged(/span tools\/call echo/);
+});
+
+test('--store names the package that the project lacked', async () => {
+  const { out } = await build(ECHO);
+  expect(
+    await runCli(['--store', 'redis://127.0.0.1:1'], {
+      ...node(out),
+      env: { WIREWRIGHT_KEYS: 'k'.repeat(32) },
+    }),
+  ).toMatchObject({ code: 1, stderr: expect.stringContaining('npm install ioredis') });
 });
 
 test('a start on stdio loads neither HTTP nor crypto', async () => {

@@ -1,3 +1,4 @@
+import { join, sep } from 'node:path';
 import type { Plugin } from 'esbuild';
 import { packagePath } from '../../package.ts';
 import { bundle } from '../bundler.ts';
@@ -32,7 +33,7 @@ export async function reserveSource(
     define: { 'import.meta': '__importMeta' },
     format: 'cjs',
     external: [...external],
-    plugins: [takeFromProject(dir)],
+    plugins: [takeFromProject(dir, projectFiles)],
   });
   const parameters = `'__provide', 'require', '__importMeta', '__filename', '__dirname'`;
   return `let __loaders;
@@ -46,11 +47,13 @@ function __reserve(name) {
 }
 
 /**
- * An optional peer goes in only if the project depends on it; otherwise it is looked for beside the
- * built file. A converter works on the project's schemas, so it gets the project's schema library.
+ * An optional peer goes in only if the project names or imports it; otherwise it is looked for beside
+ * the built file. A converter works on the project's schemas, so it gets the project's schema library.
  */
-function takeFromProject(dir: string): Plugin {
+function takeFromProject(dir: string, projectFiles: string[]): Plugin {
   const { dependencies = {} } = readManifest(packagePath());
+  const has = (name: string) =>
+    dependsOn(dir, name) || projectFiles.some((file) => file.includes(join('node_modules', name, sep)));
   return {
     name: 'take-from-project',
     setup(bundler) {
@@ -58,9 +61,9 @@ function takeFromProject(dir: string): Plugin {
         const name = packageName(path);
         const isPeer = importer.endsWith('<project>') && !(name in dependencies);
         if (pluginData || !(isPeer || name === 'zod' || name === 'valibot')) return undefined;
-        if (isPeer && !dependsOn(dir, name)) return { path, external: true };
+        if (isPeer && !has(name)) return { path, external: true };
         const resolved = await bundler.resolve(path, { kind, resolveDir: dir, pluginData: true });
-        return isPeer || resolved.errors.length === 0 ? resolved : undefined;
+        return resolved.errors.length === 0 ? resolved : undefined;
       });
     },
   };
