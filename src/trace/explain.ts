@@ -1,10 +1,11 @@
 import { BoundedMap } from '../wire/bounded-map.ts';
 import { catalogue } from '../wire/catalogue.ts';
-import type { Exchange, Observation, Verdict } from '../wire/observation.ts';
+import type { Exchange, Observation } from '../wire/observation.ts';
 import { quote, type Rule, specUrl } from '../wire/rule.ts';
 import { createMasker } from '../wire/secrets.ts';
 import { clip, printable } from '../wire/terminal.ts';
 import { callTitle, describe } from './describe.ts';
+import { isExcused } from './excuses.ts';
 import type { Item } from './reader.ts';
 import { type Fault, plural, type Row, type RuleText, type Summary } from './row.ts';
 import { followRuns, isHangUp, lineOf } from './runs.ts';
@@ -13,13 +14,19 @@ const MAX_LISTED = 1000;
 const MAX_TITLE = 160;
 
 const WHY_UNANSWERED: Record<NonNullable<Observation['cause']>, string> = {
-  exit: 'The server exited first.',
-  shutdown: 'The server was shut down first.',
-  'stream-end': 'The HTTP response ended without it.',
-  'client-left': 'The connection was closed first.',
-  timeout: 'The client gave up waiting.',
-  'record-end': 'The record ends first.',
+  exit: 'The server exited first',
+  shutdown: 'The server was told to stop, and exited first',
+  'stream-end': 'The HTTP response ended without it',
+  'client-left': 'The connection was closed first',
+  timeout: 'The client gave up waiting',
+  'record-end': 'The record ends first',
 };
+
+function whyUnanswered({ cause = 'record-end', event }: Observation): string {
+  const ending =
+    event.type === 'exit' ? (event.signal ?? `code ${quote(event.code)}`) : 'error' in event && event.error;
+  return printable(`${WHY_UNANSWERED[cause]}${ending ? ` (${ending})` : ''}.`);
+}
 
 export const ruleTexts: Record<string, RuleText> = Object.fromEntries(
   catalogue.map((rule) => {
@@ -67,18 +74,10 @@ export function createExplainer({ excerpt, wanted = () => true, rawLength }: Exp
   const shorten = (text: string, length: number) => clip(masker.text(text.slice(0, length + 16_384)), length);
   const sentence = (text: string, length = MAX_TITLE) => printable(shorten(text, length));
 
-  /** After a gap, a response without a request, or the reverse, may be the record's doing. */
-  function isExcused({ call }: Verdict, { isResponse, parts }: Observation): boolean {
-    return (
-      gaps.count > 0 &&
-      (isResponse ? !call : Boolean(parts?.some((part) => part.kind === 'unanswered' && part.call === call)))
-    );
-  }
-
   function tally(seen: Observation, line: number): Fault[] {
     const faults: Fault[] = [];
     for (const verdict of seen.verdicts) {
-      if (verdict.fault === undefined || isExcused(verdict, seen)) continue;
+      if (verdict.fault === undefined || isExcused(verdict, seen, gaps.count > 0)) continue;
       const { id, severity, side } = verdict.rule;
       const fault = { rule: id, severity, side, message: sentence(verdict.fault, 1000) };
       const total = broken.get(id) ?? { ...fault, count: 0, line, era: seen.era };
@@ -91,7 +90,7 @@ export function createExplainer({ excerpt, wanted = () => true, rawLength }: Exp
   }
 
   function noteUnanswered(seen: Observation): void {
-    const { call, cause = 'record-end', exchange } = seen;
+    const { call, exchange } = seen;
     // A subscription stays open, hanging up is a modern cancellation, and an HTTP refusal is an answer.
     if (!call || call.method === 'subscriptions/listen' || isHangUp(seen) || (exchange?.status ?? 0) >= 300)
       return;
@@ -102,7 +101,7 @@ export function createExplainer({ excerpt, wanted = () => true, rawLength }: Exp
       from: call.from,
       title,
       id: sentence(quote(call.id)),
-      why: WHY_UNANSWERED[cause],
+      why: whyUnanswered(seen),
     });
   }
 

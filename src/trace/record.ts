@@ -9,6 +9,9 @@ export const RECORD_MARK = '{"wirewright":"trace"';
 /** A longer frame is passed on whole, but only its start is recorded. */
 export const MAX_RECORDED_BYTES = 32 * 2 ** 20;
 
+/** What stands in a record in place of a credential. */
+export const MASK = /\[masked:\w+\]/;
+
 /** Opens a run: one life of the tracer. A file may hold several, and their lines may interleave. */
 export interface RunHeader {
   wirewright: 'trace';

@@ -97,7 +97,7 @@ export function summaryText(summary: Summary): string {
     );
   if (unansweredCount > waiting.length)
     waiting.push(`  and ${plural(unansweredCount - waiting.length, 'more request')}`);
-  const last = `${paint(['bold', hasError(summary) ? 'red' : 'green'], `${verdict(summary)}.`)} ${totals(summary)}`;
+  const last = `${paint(['bold', hasError(summary) ? 'red' : unansweredCount > 0 ? 'yellow' : 'green'], `${verdict(summary)}.`)} ${totals(summary)}`;
   const paragraphs = [...rules, waiting.join('\n'), ...notes, last];
   return `\n${paragraphs.filter(Boolean).join('\n\n')}\n`;
 }

@@ -95,8 +95,9 @@ export function hasError({ faults }: Summary): boolean {
 }
 
 /** Whose fault it is, in one line. */
-export function verdict({ faults }: Summary): string {
+export function verdict({ faults, unansweredCount }: Summary): string {
   const blamed = (['client', 'server'] as const).filter((side) => faults[side].error > 0);
-  if (blamed.length === 0) return 'No errors on either side';
+  if (blamed.length === 0)
+    return unansweredCount > 0 ? 'No errors, but not every request was answered' : 'No errors on either side';
   return blamed.length === 2 ? 'Both sides are at fault' : `The ${blamed[0]} is at fault`;
 }

@@ -201,3 +201,44 @@ test('whatever a field holds, every frame gets its row', async () => {
   );
   await fc.assert(property, { seed: 5, numRuns: 400, endOnFailure: true });
 });
+
+test('a server that dies at start-up is shown with its exit code', async () => {
+  const record = recordOf([
+    entryOf(handshake[0]),
+    { type: 'stderr', text: 'No config' },
+    { type: 'exit', code: 3, signal: null },
+  ]);
+  const { stdout } = await explain([record]);
+  expect(stdout).toContain('initialize 2025-11-25 (id 0, line 2). The server exited first (code 3).');
+  expect(stdout).not.toContain('No errors on either side');
+});
+
+test('the server is not blamed for how it takes a notification with an id', async () => {
+  const mistake = [
+    sent({ id: 1, method: 'notifications/initialized' }),
+    { type: 'exit', code: 1, signal: null },
+  ] as const;
+  const record = recordOf([...[handshake[0], handshake[1], mistake[0]].map(entryOf), mistake[1]]);
+  expect(faultsOf(await explained(scratchFile(record)))).toEqual(['client-notification-id']);
+});
+
+test('the server is not blamed for a value that masking replaced', async () => {
+  const outputSchema = { type: 'object', properties: { token: { type: 'string', maxLength: 4 } } };
+  const tools = [{ name: 'login', description: 'Log in.', inputSchema: { type: 'object' }, outputSchema }];
+  const faultsWith = async (token: string) => {
+    const result = {
+      content: [{ type: 'text', text: JSON.stringify({ token }) }],
+      structuredContent: { token },
+    };
+    const lines = [
+      ...handshake,
+      list,
+      received({ id: 1, result: { tools } }),
+      sent({ id: 2, method: 'tools/call', params: { name: 'login' } }),
+      received({ id: 2, result }),
+    ];
+    return faultsOf(await explained(scratchFile(lines.join('\n'))));
+  };
+  expect(await faultsWith('[masked:12345678]')).toEqual([]);
+  expect(await faultsWith('too long')).toEqual(['tool-output']);
+});

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
 import { root } from '../support/paths.ts';
-import { deploy, modern, rawServer, yes } from './support.ts';
+import { deploy, modern, node, rawServer, wirewright, yes } from './support.ts';
 
 function start() {
   const child = spawn(process.execPath, [rawServer], { stdio: ['pipe', 'pipe', 'ignore'] });
@@ -70,4 +70,17 @@ test('malformed frames each get one error, and closing stdin ends the process', 
   expect((await ask('ping', { note: 'not\u2028a line break' })).id).toBe(1);
   child.stdin.end();
   expect(await once(child, 'exit')).toEqual([0, null]);
+});
+
+test('it passes check in both eras', async () => {
+  const calls = [
+    '--call',
+    'deploy={"env":"staging"}',
+    '--call',
+    'greet={"name":"Ada"}',
+    '--repeat-confirmed',
+  ];
+  const { stdout } = await wirewright(['check', '--json', ...calls, '--', node, rawServer]);
+  const { ok, eras, findings } = JSON.parse(stdout);
+  expect([ok, findings, eras.length]).toEqual([true, [], 2]);
 });

@@ -98,7 +98,11 @@ function showSummary({ name, summary }: PageData): void {
   document.title = `${name} · Wirewright`;
   byId('summary').append(
     el('h1', '', name),
-    el('span', `verdict ${hasError(summary) ? 'is-error' : 'is-fine'}`, verdict(summary)),
+    el(
+      'span',
+      `verdict ${hasError(summary) ? 'is-error' : summary.unansweredCount > 0 ? 'is-warning' : 'is-fine'}`,
+      verdict(summary),
+    ),
     el('span', 'muted', totals(summary)),
   );
   byId('notes').append(...summary.notes.map((note) => el('p', '', note)));
@@ -109,7 +113,10 @@ document.body.classList.toggle(
   'untimed',
   all.every((item) => item.time === undefined),
 );
-selected = all.find((item) => item.worst === 'error') ?? all.find((item) => item.kind === 'request');
+selected =
+  all.find((item) => item.worst === 'error') ??
+  all.find((item) => item.unanswered) ??
+  all.find((item) => item.kind === 'request');
 // Over HTTP, most lines are headers and endings.
 framesOnly.checked = all.length > 2 * data.summary.frames && all.some((item) => item.headers);
 applyFilter();

@@ -6,7 +6,7 @@ import { RawClient, type SendOptions, type Sent } from '../../wire/raw-client.ts
 import { ledgerOf } from '../../wire/session.ts';
 import type { Target } from '../../wire/target.ts';
 import { objectsIn } from '../../wire/values.ts';
-import { MASK } from './diff.ts';
+import { MASK } from '../record.ts';
 
 /** There is no server to replay to. */
 export class UnreachableError extends Error {}

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../../protocol/json.ts';
+import { MASK } from '../record.ts';
 
 export interface Difference {
   path: string;
@@ -6,8 +7,6 @@ export interface Difference {
   recorded?: unknown;
   live?: unknown;
 }
-
-export const MASK = /\[masked:\w+\]/;
 
 /** Every place where two JSON values differ. A mask in the record stands for any text. */
 export function diff(recorded: unknown, live: unknown, isIgnored: (path: string) => boolean): Difference[] {

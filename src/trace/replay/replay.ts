@@ -7,10 +7,11 @@ import type { Sent } from '../../wire/raw-client.ts';
 import type { Target } from '../../wire/target.ts';
 import { callTitle } from '../describe.ts';
 import type { Item } from '../reader.ts';
+import { MASK } from '../record.ts';
 import { followRuns, isHangUp, lineOf } from '../runs.ts';
 import type { Connection } from './connection.ts';
 import { createConnections } from './connections.ts';
-import { type Difference, diff, MASK } from './diff.ts';
+import { type Difference, diff } from './diff.ts';
 import { HANDLE_PATHS, Handles } from './handles.ts';
 
 export interface ReplayOptions {
