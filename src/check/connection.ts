@@ -5,13 +5,17 @@ import { type ServerRuleId, serverCatalogue } from '../wire/catalogue.ts';
 import { MAX_FRAME_BYTES } from '../wire/lines.ts';
 import type { Observation, Verdict } from '../wire/observation.ts';
 import { RawClient, type Sent } from '../wire/raw-client.ts';
+import type { Rule } from '../wire/rule.ts';
 import type { Target } from '../wire/target.ts';
-import type { Run } from './run.ts';
+import { type Detail, RULES, type Run } from './run.ts';
 
 /** A flood is this many frames with no request answered between them. */
 const MAX_UNASKED_FRAMES = 100_000;
 const KEPT_EVENTS = 12;
-const KEPT_STDERR = 8;
+const KEPT_STDERR = 10;
+
+/** These would push the message of an error out of the few lines that are kept. */
+const STACK_LINE = /^\s+at |^\s*$|^Node\.js v/;
 
 /** What a server may do after input that was not valid, without that being an error. */
 const EXCUSED: string[] = [
@@ -29,6 +33,8 @@ export interface ConnectionOptions {
   label?: string;
   /** It is to another server, whose faults are not this run's. */
   foreign?: boolean;
+  /** Its era is yet to be found out, and it may refuse to start. */
+  detecting?: boolean;
 }
 
 /** One process, or one HTTP client, whose every event passes through the rules and into the run. */
@@ -48,13 +54,13 @@ export class Connection {
   readonly #foreign: boolean;
   #unasked = 0;
 
-  constructor(run: Run, { target = run.target, label, foreign = false }: ConnectionOptions = {}) {
+  constructor(run: Run, { target = run.target, label, foreign = false, detecting }: ConnectionOptions = {}) {
     this.run = run;
     this.label = label;
     this.#foreign = foreign;
     this.client = new RawClient(target, {
       rules: serverCatalogue,
-      modern: run.revisions.has('modern') && !foreign,
+      modern: run.revisions.has('modern') && !detecting,
       timeout: run.timeout,
       onObservation: (seen) => this.#observe(seen),
     });
@@ -86,25 +92,22 @@ export class Connection {
     era?: Era,
   ): void {
     const events = Array.isArray(shownBy) ? shownBy : shownBy.events;
-    this.#record(outcome, subject, (message, subject) =>
-      this.run.expect(id, message, { subject, era, events }),
-    );
+    this.#record(RULES.get(id) as Rule, outcome, { subject, era, events });
   }
 
-  #record<Outcome extends true | string>(
-    outcome: Outcome,
-    subject: string | undefined,
-    record: (outcome: Outcome, subject?: string) => void,
-  ): void {
+  #record(rule: Rule, outcome: true | string, detail: Detail = {}): void {
+    const { run, label } = this;
     if (this.#foreign) return;
-    if (!this.label || outcome === true) record(outcome, subject);
-    else record(`With ${this.label}: ${outcome}` as Outcome, this.label);
+    if (outcome === true) run.passed.add(rule.id);
+    else if (!label) run.report(rule, outcome, detail);
+    else if (!run.has(rule.id, detail.subject ?? ''))
+      run.report(rule, `With ${label}: ${outcome}`, { ...detail, subject: label });
   }
 
   #observe(seen: Observation): void {
     if (this.flooded) return;
-    if (seen.kind === 'stderr') {
-      keep(this.stderr, seen, KEPT_STDERR);
+    if (seen.event.type === 'stderr') {
+      if (!STACK_LINE.test(seen.event.text)) keep(this.stderr, seen, KEPT_STDERR);
       return;
     }
     keep(this.#recent, seen, KEPT_EVENTS);
@@ -125,7 +128,7 @@ export class Connection {
   #judge(seen: Observation, { rule, fault, subject, call }: Verdict): void {
     if (this.lenient && EXCUSED.includes(rule.id)) return;
     if (fault === undefined) {
-      if (!this.#foreign) this.run.passed.add(rule.id);
+      this.#record(rule, true);
       return;
     }
     const { exchange } = seen;
@@ -136,9 +139,7 @@ export class Connection {
     const shown = [...ofExchange, ...(cause ? [cause] : []), seen].sort((a, b) => a.index - b.index);
     const events = seen.kind === 'exit' ? this.tail() : shown;
     const era = seen.agreed || seen.parts ? (cause?.era ?? seen.era) : undefined;
-    this.#record(fault, subject, (message, subject) =>
-      this.run.report(rule, message, { subject, era, events }),
-    );
+    this.#record(rule, fault, { subject, era, events });
   }
 
   #flood(message: string): void {

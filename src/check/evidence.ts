@@ -32,7 +32,7 @@ export class Redactor {
   #describe(event: Observation['event']): string | undefined {
     switch (event.type) {
       case 'frame':
-        return `${event.from === 'client' ? '-->' : '<--'} ${event.text}`;
+        return `${event.from === 'client' ? '-->' : '<--'} ${event.text || '(empty)'}`;
       case 'http-request':
         return `--> ${event.method} ${new URL(event.url).pathname}${this.#headers(event.headers)}`;
       case 'http-response':

@@ -14,8 +14,12 @@ const hosts: Host[] = Object.values(HOSTS);
 /** `${NAME}`, `${NAME:-default}`, `${env:NAME}`, `${input:id}` and `${workspaceFolder}`. */
 const VARIABLE = /\$\{(?:env:|input:)?([\w./-]+)(?::-([^}]*))?\}/g;
 
+function isToml(path: string): boolean {
+  return /\.toml$/i.test(path);
+}
+
 function readConfig(path: string): JsonObject {
-  if (!path.endsWith('.toml')) return asObject(readJsonc(path));
+  if (!isToml(path)) return asObject(readJsonc(path));
   try {
     return parseToml(readText(path));
   } catch (error) {
@@ -77,8 +81,7 @@ export function readHostConfig(path: string, name?: string, given: Record<string
     return value;
   }
   // Claude Desktop and Codex pass such text on as it is, and only Gemini CLI knows $NAME.
-  const literal =
-    path.endsWith('.toml') || basename(path) === basename(HOSTS['claude-desktop'].userFile.path);
+  const literal = isToml(path) || basename(path) === basename(HOSTS['claude-desktop'].userFile.path);
   const bare = basename(dirname(resolve(path))) === dirname(HOSTS.gemini.userFile.path);
   function text(value: unknown, field: string): string {
     if (typeof value === 'object')

@@ -7,7 +7,7 @@ import type { Observation } from '../wire/observation.ts';
 import type { SendOptions, Sent } from '../wire/raw-client.ts';
 import { asObject, describeReply } from '../wire/values.ts';
 import { Connection, type ConnectionOptions } from './connection.ts';
-import { type Run, Stopped } from './run.ts';
+import { RULES, type Run, Stopped } from './run.ts';
 
 const CLIENT_INFO = { name: 'wirewright-check', version: packageVersion() };
 
@@ -15,7 +15,8 @@ const CLIENT_INFO = { name: 'wirewright-check', version: packageVersion() };
 export const NOWHERE = 'wirewright-check-nonexistent';
 
 /** Statuses that say nothing of how the server speaks the protocol. */
-const TURNED_AWAY = [401, 403, 429, 502, 503, 504];
+const BUSY = [429, 502, 503, 504];
+const TURNED_AWAY = [401, 403, ...BUSY];
 
 export interface RequestOptions extends SendOptions {
   id?: unknown;
@@ -47,6 +48,7 @@ export class Peer extends Connection {
     shownBy: Sent | Observation[],
     subject?: string,
   ): void {
+    if (this.revision && !RULES.get(id)?.revisions.includes(this.revision)) return;
     super.expect(id, outcome, shownBy, subject, this.revision && this.era);
   }
 
@@ -117,6 +119,11 @@ export class Peer extends Connection {
       method: 'GET',
       headers: { accept: 'text/event-stream', ...headers },
     });
+  }
+
+  /** Stops the scenario if a rate limit or a gateway has answered in the server's place. */
+  unlessBusy(...all: Sent[]): void {
+    for (const sent of all) if (BUSY.includes(sent.exchange?.status ?? 0)) this.answered(sent);
   }
 
   answered(sent: Sent): Sent {

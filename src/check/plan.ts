@@ -22,6 +22,8 @@ import { sessions } from './scenarios/sessions.ts';
 import { shutdown } from './scenarios/shutdown.ts';
 import { compare, firstTools, toolSurface } from './scenarios/surface.ts';
 
+import { loadTokenizer } from './tokens.ts';
+
 type Step = [name: string, body: (peer: Peer) => Promise<unknown>, only?: string];
 
 /** What runs on one connection in each era. `only` names the era and transport that a step is for. */
@@ -56,9 +58,10 @@ export async function runScenarios(run: Run): Promise<void> {
   if (options.expectRefusal && 'command' in target) {
     await run.scenario('refusing to start', () => expectRefusal(run, target));
   } else if (await checkEras(run)) {
-    options.onProgress?.('tool surface');
-    await toolSurface(run);
-    if (options.compare) await compare(run, options.compare);
+    const other = options.compare;
+    // What the user expects is judged however the server has behaved.
+    await run.always('tool surface', () => toolSurface(run));
+    if (other) await run.always('comparing', () => compare(run, other));
     if (!options.calls?.length && firstTools(run)?.length) {
       run.skip(
         'tool results, progress, cancellation and tickets',
@@ -83,11 +86,16 @@ async function checkEras(run: Run): Promise<boolean> {
     contact = await makeContact(run);
   }
   if (!contact.joined) {
-    await explainNoContact(run, contact, startedAt);
+    const failed = contact;
+    await run.always('detecting eras', () => explainNoContact(run, failed, startedAt));
+    if (!run.has('handshake') && !run.has('crash') && !run.has('flood'))
+      run.unreachable ??= 'Neither era could be opened.';
     return false;
   }
   noteEra(run, contact.peer, contact.sent);
   await checkEra(contact.peer);
+  // It loads while the next process starts. A failure shows when it is used.
+  if (firstTools(run)?.length) loadTokenizer().catch(() => {});
 
   const alone = async (name: string, body: (run: Run) => Promise<unknown>) => {
     await run.scenario(name, () => body(run));
@@ -101,7 +109,8 @@ async function checkEras(run: Run): Promise<boolean> {
     });
     await alone('modern: a client that reconnects', coldRequest);
   }
-  if (run.revisions.has('legacy')) {
+  if (run.has('session-second')) run.skip('legacy: other openings', 'the server takes only one initialize');
+  else if (run.revisions.has('legacy')) {
     await alone('legacy: an unusual opening', unusualOpening);
     await alone('legacy: an older revision', oldRevision);
   }
@@ -132,6 +141,10 @@ async function checkEra(first: Peer): Promise<void> {
   /** The connection in use, or a new one if the last scenario was the end of it. */
   async function connect(): Promise<Peer> {
     if (peer.isOpen && !peer.stuck) return peer;
+    const exit = peer.client.exit?.event;
+    if (exit?.type === 'exit' && exit.code !== 0 && !exit.killed && !peer.lenient && !peer.stuck) {
+      peer.expect('crash', 'The server exited between two requests.', peer.tail());
+    }
     await peer.close();
     const { cheapMethod } = peer;
     peer = await open(run, era);

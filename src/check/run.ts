@@ -8,7 +8,7 @@ import type { Target } from '../wire/target.ts';
 import { Redactor } from './evidence.ts';
 import type { CheckOptions, Finding, Skipped, ToolBudget } from './types.ts';
 
-const RULES = new Map<string, Rule>(serverCatalogue.map((rule) => [rule.id, rule]));
+export const RULES = new Map<string, Rule>(serverCatalogue.map((rule) => [rule.id, rule]));
 const MAX_FINDINGS_A_RULE = 200;
 
 /** Hangs and crashes after which the rest is skipped, so that a broken server costs a bounded time. */
@@ -69,10 +69,16 @@ export class Run {
   /** Runs a scenario. One that is cut short or never starts is listed as skipped. */
   async scenario(name: string, body: () => Promise<unknown>): Promise<void> {
     if (this.#stalls >= MAX_STALLS) return this.skip(name, `not run, as ${this.#lastStall}`);
+    await this.always(name, body);
+  }
+
+  /** As `scenario`, however often the server has stalled. */
+  async always(name: string, body: () => Promise<unknown>): Promise<void> {
     this.options.onProgress?.(name);
     try {
       await body();
     } catch (error) {
+      if (error instanceof RangeError) return this.skip(name, 'cut short, as a reply is nested too deeply');
       if (!(error instanceof Stopped)) throw error;
       this.#stalls += error.stalls;
       if (error.stalls > 0) this.#lastStall = error.message;
@@ -85,8 +91,16 @@ export class Run {
   }
 
   skip(scenario: string, reason: string, flag?: string): void {
-    const entry = { scenario: this.redactor.clean(scenario), reason: this.redactor.clean(reason), flag };
+    const entry = {
+      scenario: this.redactor.clean(scenario),
+      reason: this.redactor.clean(reason),
+      flag: flag && this.redactor.clean(flag),
+    };
     if (!this.skipped.some((each) => each.scenario === entry.scenario)) this.skipped.push(entry);
+  }
+
+  has(id: string, subject?: string): boolean {
+    return subject === undefined ? this.#counts.has(id) : this.findings.has(`${id} ${subject}`);
   }
 
   /** Records that a rule held, or the sentence that says how it did not. */

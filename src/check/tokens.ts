@@ -6,9 +6,13 @@ const TOKENIZER = 'o200k_base';
 /** Merging is quadratic in the length of a word, so text is counted in pieces. */
 const PIECES = /[\s\S]{1,4000}/gu;
 
+export function loadTokenizer() {
+  return import('gpt-tokenizer/encoding/o200k_base');
+}
+
 /** Counts tokens, and may stop once there are more than `enough`. */
 export async function countTokens(text: string, enough = Infinity): Promise<number> {
-  const tokenizer = await import('gpt-tokenizer/encoding/o200k_base');
+  const tokenizer = await loadTokenizer();
   let count = 0;
   for (const [piece] of text.matchAll(PIECES)) {
     count += tokenizer.countTokens(piece, { disallowedSpecial: new Set() });

@@ -1,12 +1,11 @@
-import { MetaKey } from '../protocol/constants.ts';
 import { isLegacyRevision, MODERN_REVISION } from '../protocol/revisions.ts';
-import { BoundedMap } from './bounded-map.ts';
 import { type Dialect, declaredDialect, sessionDialect, showsModern } from './eras.ts';
 import type { FrameEvent, Side, WireEvent } from './events.ts';
 import { Exchanges } from './exchanges.ts';
 import { type Frame, parseFrame } from './frame.ts';
-import type { Call, Kind, ModernServer, Observation, Question } from './observation.ts';
-import { createSession, ledgerOf, other } from './session.ts';
+import type { Call, Kind, ModernServer, Observation } from './observation.ts';
+import { Questions } from './questions.ts';
+import { createSession, ledgerOf, other, relate } from './session.ts';
 import { asObject } from './values.ts';
 
 /** The spec sets no size limit, but a receiver may have one; the smallest in common use is 100 kB. */
@@ -24,7 +23,7 @@ export class Conversation {
   readonly #excerpt: boolean;
   readonly #server: ModernServer;
   readonly #http = new Exchanges();
-  readonly #questions = new BoundedMap<string, Question>(10_000);
+  readonly #questions = new Questions();
   #stdio;
   #stdinEnded = false;
   #lastModern = false;
@@ -123,8 +122,10 @@ export class Conversation {
     }
     const shown = seen.from === 'server' && showsModern(seen);
     this.#server.proven ||= shown;
-    // After a handshake, a stdio process may keep to the legacy era.
-    seen.agreed = shown || (this.#server.proven && (exchange !== undefined || !sessionDialect(seen)));
+    // A stdio process may keep to the legacy era after a handshake, and knows no era as it starts.
+    const starting = seen.kind === 'notification' && ledgerOf(session, 'client').answeredIndex < 0;
+    const inDoubt = !exchange && (starting || sessionDialect(seen) !== undefined);
+    seen.agreed = shown || (this.#server.proven && !inDoubt);
   }
 
   #frame(event: FrameEvent & WireEvent, frame: Frame | undefined, inBatch = false): Observation {
@@ -152,11 +153,12 @@ export class Conversation {
       if (exchange) seen.session = this.#http.begin(exchange);
       if (!seen.session.revision) seen.session.handshake = 'sent';
     }
-    seen.related = this.#related(seen);
+    relate(seen);
     this.#place(seen, (from === 'client' ? declaredDialect(seen, meta) : undefined) ?? seen.related);
     if (from === 'client' && seen.kind === 'request') this.#lastModern = seen.era === 'modern';
 
     const unsafeId = typeof id === 'number' && !Number.isSafeInteger(id);
+
     const call: Call = {
       index,
       event,
@@ -184,32 +186,9 @@ export class Conversation {
     } else if (seen.method === 'notifications/initialized' && session.handshake === 'answered') {
       session.handshake = 'done';
     } else if ('requestState' in call.params || 'inputResponses' in call.params) {
-      const { requestState } = call.params;
-      call.retries =
-        this.#questions.get(`ticket ${ticketOf(requestState)}`) ?? this.#questions.get(featureOf(call));
+      call.retries = this.#questions.retriedBy(call);
       call.round = (call.retries?.round ?? 1) + 1;
     }
-  }
-
-  #related(seen: Observation): Call | undefined {
-    const { from, method, payload, session, exchange } = seen;
-    const own = from === 'server' ? exchange?.calls[0] : undefined;
-    if (own?.era === 'modern') return own;
-    const theirs = ledgerOf(session, other(from));
-    let related: Call | undefined;
-    if (method === 'notifications/progress') {
-      const ownsToken = own !== undefined && own.meta.progressToken === payload.progressToken;
-      related = ownsToken ? own : theirs.withToken(payload.progressToken);
-    } else if (method === 'notifications/cancelled') {
-      related = ledgerOf(session, from).find(payload.requestId);
-      if (from === 'server' && theirs.find(payload.requestId)?.era === 'modern')
-        related ??= theirs.find(payload.requestId);
-      return related;
-    } else if (from === 'server') {
-      related = own ?? theirs.find(asObject(payload._meta)[MetaKey.subscriptionId]);
-    }
-    seen.afterCancel = theirs.answeredIndex > (related?.cancelledAt ?? Infinity);
-    return related;
   }
 
   #response(seen: Observation): void {
@@ -245,18 +224,7 @@ export class Conversation {
       this.#server.capabilities = asObject(payload.capabilities);
       this.#server.supportedVersions = payload.supportedVersions;
     } else if (payload.resultType === 'input_required') {
-      const { requestState } = payload;
-      const keys = Object.keys(asObject(payload.inputRequests));
-      const question = {
-        requestIndex: call.index,
-        index,
-        id: call.id,
-        round: call.round,
-        requestState,
-        keys,
-      };
-      this.#questions.set(featureOf(call), question);
-      if (typeof requestState === 'string') this.#questions.set(`ticket ${requestState}`, question);
+      this.#questions.add(call, payload, index);
     }
   }
 
@@ -283,12 +251,4 @@ function isResponse({ kind, message = {} }: Observation): boolean {
 
 function elapsed({ event }: Call, { time }: WireEvent): number | undefined {
   return time === undefined || event.time === undefined ? undefined : time - event.time;
-}
-
-function ticketOf(value: unknown): string {
-  return typeof value === 'string' ? value : '';
-}
-
-function featureOf({ method, params }: Call): string {
-  return `${method} ${ticketOf(params.name ?? params.uri)}`;
 }

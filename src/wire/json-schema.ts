@@ -41,10 +41,8 @@ function createAjv(dialect: SchemaDialect, meta: boolean): Ajv {
 
 /** `undefined` for a dialect that cannot be checked here. */
 export function dialectOf({ $schema }: JsonObject): SchemaDialect | undefined {
-  if ($schema === undefined) return '2020-12';
-  return (Object.keys(DIALECTS) as SchemaDialect[]).find((name) =>
-    String($schema).includes(`/${name}/schema`),
-  );
+  if (typeof $schema !== 'string') return $schema === undefined ? '2020-12' : undefined;
+  return (Object.keys(DIALECTS) as SchemaDialect[]).find((name) => $schema.includes(`/${name}/schema`));
 }
 
 /** Why a schema is not valid in a dialect, if it is not. */

@@ -148,7 +148,8 @@ export class RawClient {
     this.#announce(sent, { type: 'http-request', ...request });
     if (body !== undefined)
       this.#announce(sent, { type: 'frame', from: 'client', exchange: request.exchange, text: body });
-    sent.hangUp = sendHttp({ ...request, body, agent: this.#agent }, (event) => this.#emit(event));
+    const agent = options.url ? false : this.#agent;
+    sent.hangUp = sendHttp({ ...request, body, agent }, (event) => this.#emit(event));
   }
 
   #announce(sent: Sent, event: WireEvent): void {

@@ -46,17 +46,29 @@ export function isSecretName(name: string): boolean {
   return SECRET_WORDS.test(snakeCase(name));
 }
 
+/** The same for a field of JSON, where fewer names are telling. */
+export function isSecretField(name: string): boolean {
+  return SECRET_FIELDS.test(snakeCase(name));
+}
+
+/** Long, or a mix of letters and digits; but not a path. */
+function looksRandom(value: string): boolean {
+  const mixed = value.length >= 6 && /\d/.test(value) && /[a-z]/i.test(value);
+  return (mixed || value.length >= 12) && !/^[/~.]|^[A-Z]:\\/.test(value);
+}
+
 /** What a user has handed us for a target that a report or a record must not repeat. */
 export function secretsOf(target: Target): string[] {
   const named = (entries: Iterable<[string, string | undefined]>, anyName: boolean) =>
     [...entries].flatMap(([name, value = '']) => {
       if (isSecretName(name)) return [value, ...value.split(/^\w+ |[,;] ?/)];
-      return anyName && value.length >= 12 && !/^[/~.]|^[A-Z]:\\/.test(value) ? [value] : [];
+      return anyName && looksRandom(value) ? [value] : [];
     });
   if ('url' in target) {
-    const { password, searchParams } = new URL(target.url);
+    const { username, password, pathname, searchParams } = new URL(target.url);
+    const pathKeys = pathname.split('/').filter((segment) => segment.length >= 20 && /\d/.test(segment));
     const headers = Object.entries(target.headers ?? {});
-    return [password, ...named(searchParams, true), ...named(headers, true)];
+    return [password || username, ...pathKeys, ...named(searchParams, true), ...named(headers, true)];
   }
   const args = (target.args ?? []).flatMap((arg) => arg.split(/(?<=^[\w-]+)(?:=|: )/));
   const flags = args.map((arg, at): [string, string] => [args[at - 1] ?? '', arg.startsWith('-') ? '' : arg]);
@@ -79,15 +91,16 @@ export function createMasker(secrets: readonly string[] = []): Masker {
       : `[masked:${createHmac('sha256', key).update(value).digest('hex').slice(0, 8)}]`;
 
   const escaped = (value: string) => JSON.stringify(value).slice(1, -1);
+  const percentEncoded = (value: string) => encodeURIComponent(Buffer.from(value).toString());
   const spellings = secrets
     .filter((secret) => secret.length >= 4 && !/^(?:true|false|null|\d{1,7})$/.test(secret))
-    .flatMap((secret) => [secret, escaped(secret), escaped(escaped(secret)), encodeURIComponent(secret)])
+    .flatMap((secret) => [secret, escaped(secret), escaped(escaped(secret)), percentEncoded(secret)])
     .sort((a, b) => b.length - a.length)
     .map((spelling) => spelling.replace(/[^\w]/g, '\\$&'));
   const known = spellings.length > 0 ? new RegExp([...new Set(spellings)].join('|'), 'g') : undefined;
 
   const maskField = (quote: string) => (whole: string, name: string, colon: string, value: string) =>
-    SECRET_FIELDS.test(snakeCase(name)) ? `${quote}${name}${quote}${colon}${mask(value)}` : whole;
+    isSecretField(name) ? `${quote}${name}${quote}${colon}${mask(value)}` : whole;
 
   function text(input: string): string {
     let output = known ? input.replace(known, mask) : input;

@@ -1,6 +1,8 @@
+import { MetaKey } from '../protocol/constants.ts';
 import type { Side } from './events.ts';
 import { Ledger } from './ledger.ts';
-import type { Session } from './observation.ts';
+import type { Observation, Session } from './observation.ts';
+import { asObject } from './values.ts';
 
 type Books = Session & { ledgers: Record<Side, Ledger> };
 
@@ -17,4 +19,26 @@ export function createSession(handshake: Session['handshake'], shared = false): 
 /** The calls that `side` has made in a session. */
 export function ledgerOf(session: Session, side: Side): Ledger {
   return (session as Books).ledgers[side];
+}
+
+/** Finds the request that a notification, or a server's request, belongs to. */
+export function relate(seen: Observation): void {
+  const { from, method, payload, session, exchange } = seen;
+  const carrier = from === 'server' ? exchange?.calls[0] : undefined;
+  const theirs = ledgerOf(session, other(from));
+  if (carrier?.era === 'modern') {
+    seen.related = carrier;
+  } else if (method === 'notifications/cancelled') {
+    // A modern server ends the client's subscription; anyone else takes back a request of its own.
+    const subscription = from === 'server' ? theirs.find(payload.requestId) : undefined;
+    seen.related =
+      subscription?.era === 'modern' ? subscription : ledgerOf(session, from).find(payload.requestId);
+    return;
+  } else if (method === 'notifications/progress') {
+    const carriesToken = carrier !== undefined && carrier.meta.progressToken === payload.progressToken;
+    seen.related = carriesToken ? carrier : theirs.withToken(payload.progressToken);
+  } else if (from === 'server') {
+    seen.related = carrier ?? theirs.find(asObject(payload._meta)[MetaKey.subscriptionId]);
+  }
+  seen.afterCancel = theirs.answeredIndex > (seen.related?.cancelledAt ?? Infinity);
 }

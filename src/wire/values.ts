@@ -18,7 +18,8 @@ export function objectsIn(value: unknown): JsonObject[] {
 export function describeReply({ kind, payload }: Observation): string {
   if (kind === 'error') return `the error ${quote(payload.code)} (${quote(payload.message)})`;
   if (kind !== 'result') return 'a malformed response';
-  return payload.isError === true ? 'a result with isError' : 'a result';
+  if (payload.isError !== true) return 'a result';
+  return `a result with isError (${quote(objectsIn(payload.content)[0]?.text)})`;
 }
 
 /** HTTP turned the request away, as for a missing token, with a status other than those excepted. */
@@ -31,4 +32,12 @@ export function refusedByHttp({ exchange }: Observation, except: number[] = []):
 export function isFinal({ payload, call }: Observation): boolean {
   const isTask = call?.params.task !== undefined && 'task' in payload;
   return call?.kind === 'request' && !isTask && (payload.resultType ?? 'complete') === 'complete';
+}
+
+/** What a frame puts to the other side: itself, or the requests inside an `input_required` result. */
+export function messagesIn({ kind, message, payload }: Observation): JsonObject[] {
+  if (kind !== 'result') return objectsIn([message]);
+  return payload.resultType === 'input_required'
+    ? objectsIn(Object.values(asObject(payload.inputRequests)))
+    : [];
 }

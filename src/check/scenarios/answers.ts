@@ -11,17 +11,21 @@ const SAMPLES = new Map<unknown, string>([
 ]);
 
 function fill(field: JsonObject): unknown {
-  const { type, minimum = 1, minLength = 0, format } = field;
+  const { type, minimum = 1, minLength, format } = field;
   if (type === 'boolean') return true;
   const choices = Array.isArray(field.enum)
     ? field.enum
     : objectsIn(field.oneOf).map((choice) => choice.const);
-  const agreeing = choices.find((choice) => /^(?:y|yes|ok|confirm|approve)$/i.test(String(choice)));
+  const agreeing = choices.find((choice) =>
+    /^(?:y|yes|ok|confirm|approve)$/i.test(typeof choice === 'string' ? choice : ''),
+  );
   const given = agreeing ?? field.default ?? choices[0];
   if (given !== undefined) return given;
   if (type === 'array') return [];
   if (type === 'number' || type === 'integer') return minimum;
-  return SAMPLES.get(format) ?? 'check'.padEnd(Math.min(Number(minLength), 1000), 'x');
+  return (
+    SAMPLES.get(format) ?? 'check'.padEnd(typeof minLength === 'number' ? Math.min(minLength, 1000) : 0, 'x')
+  );
 }
 
 /** Says yes to a form, with a plausible value in each field, or declines it. */

@@ -47,6 +47,7 @@ export async function checkChallenge(peer: Peer, refusal: Sent): Promise<void> {
     if (statusOf(sent) === 200) break;
   }
   await anonymous.close();
+  peer.unlessBusy(sent as Sent);
   const status = statusOf(sent as Sent);
   if (status >= 300 && status < 400) return run.skip('resource metadata', 'its URL redirects');
   const metadata = status === 200 ? bodyOf(sent as Sent) : undefined;
@@ -96,6 +97,7 @@ export async function credentials(peer: Peer): Promise<void> {
   const bare = await stranger.attempt(method, params);
   const forged = await stranger.attempt(method, params, { headers: { authorization: `Bearer ${NOWHERE}` } });
   await stranger.close();
+  peer.unlessBusy(bare, forged);
   if (statusOf(bare) < 400 || statusOf(bare) === 404) {
     return run.skip('authorization', 'the server answers without the headers that were given');
   }

@@ -1,4 +1,4 @@
-import { MetaKey } from '../../protocol/constants.ts';
+import { ErrorCode, MetaKey } from '../../protocol/constants.ts';
 import type { JsonObject } from '../../protocol/json.ts';
 import { parameterHeaders } from '../../wire/headers.ts';
 import type { Sent } from '../../wire/raw-client.ts';
@@ -16,6 +16,12 @@ export function succeeded(sent: Sent): boolean {
   return sent.result !== undefined && sent.result.isError !== true && !asks(sent);
 }
 
+function refused(sent: Sent): boolean {
+  const status = sent.exchange?.status ?? 200;
+  const byError = sent.error !== undefined && sent.error.code !== ErrorCode.InternalError;
+  return asks(sent) || byError || (status >= 400 && status < 500);
+}
+
 /** Makes the calls for one `--call`, and sees to it that it is confirmed at most once. */
 export class Caller {
   readonly peer: Peer;
@@ -23,6 +29,8 @@ export class Caller {
   readonly schema: unknown;
   /** The server has asked a question about it. */
   questioned = false;
+  /** Fixed for a whole legacy call, as one call may ask several times. */
+  #accepting = false;
 
   constructor(peer: Peer, call: ToolCall, schema: unknown) {
     this.peer = peer;
@@ -30,12 +38,10 @@ export class Caller {
     this.schema = schema;
     peer.onElicit = (params) => {
       this.questioned = true;
+      this.spend();
       return answerForm(params, this.#accepting);
     };
   }
-
-  /** Fixed for a whole legacy call, as one call may ask several times. */
-  #accepting = false;
 
   get mayConfirm(): boolean {
     const { options, confirmed } = this.peer.run;
@@ -56,27 +62,35 @@ export class Caller {
     return peer.send('tools/call', params, { ...options, meta, headers });
   }
 
-  /** One round. Whatever is not plainly refused counts as the confirmed run, if it carried a yes. */
-  async round(extra?: JsonObject, options?: RequestOptions, confirms = false): Promise<Sent> {
+  async round(extra?: JsonObject, options?: RequestOptions): Promise<Sent> {
     const { peer } = this;
     const sent = await peer.wait(this.send(extra, options), 3 * peer.run.timeout);
     this.questioned ||= asks(sent);
-    const refused =
-      asks(sent) ||
-      sent.error?.code === -32602 ||
-      sent.error?.code === -32600 ||
-      (sent.exchange?.status ?? 0) >= 400;
-    if (confirms && !refused) this.spend();
+    // Under other headers, a refusal by HTTP is an outcome like any other.
     return options?.headers && sent.exchange?.status ? sent : peer.answered(sent);
   }
 
-  retry(
+  /** A first round that is expected to ask. If it goes through, it was the one run. */
+  async ask(options?: RequestOptions): Promise<Sent> {
+    const sent = await this.round({}, options);
+    if (succeeded(sent)) this.spend();
+    return sent;
+  }
+
+  /** A retry that carries a yes counts as the confirmed run, unless it is plainly refused. */
+  async retry(
     question: Sent,
     extra?: JsonObject,
     options?: RequestOptions,
     accept = this.mayConfirm,
   ): Promise<Sent> {
-    return this.round({ ...retryParams(question.result ?? {}, accept), ...extra }, options, accept);
+    let sent: Sent | undefined;
+    try {
+      sent = await this.round({ ...retryParams(question.result ?? {}, accept), ...extra }, options);
+      return sent;
+    } finally {
+      if (accept && !(sent && refused(sent))) this.spend();
+    }
   }
 
   /** Answers questions until there is a result. */
@@ -96,7 +110,6 @@ export class Caller {
       return await this.round({}, options);
     } finally {
       this.#accepting = false;
-      if (this.questioned && this.peer.era === 'legacy') this.spend();
     }
   }
 }

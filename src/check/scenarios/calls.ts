@@ -19,10 +19,13 @@ const CANCELLABLE_MS = 200;
 export async function callTool(peer: Peer, call: ToolCall): Promise<void> {
   const { run } = peer;
   const name = quote(call.name);
+  if (run.confirmed.has(call) && !run.options.repeatConfirmed) {
+    return run.skip(`${peer.era}: calling ${call.name}`, 'it has been confirmed once', '--repeat-confirmed');
+  }
   const tool = (await readTools(peer))?.find((each) => each.name === call.name);
+  if (!tool && run.options.expectAbsent?.includes(call.name)) return callHidden(new Caller(peer, call, {}));
   if (!tool) return peer.expect('call-failed', `The server lists no tool ${name}.`, [], call.name);
   const caller = new Caller(peer, call, tool.inputSchema);
-  const declined = !caller.mayConfirm;
   const logs = peer.era === 'modern' && peer.capabilities.logging ? { [MetaKey.logLevel]: 'info' } : {};
   const first = await caller.start({ meta: { progressToken: `check-${call.name}`, ...logs } });
   const last = asks(first) ? await tickets(caller, first) : first;
@@ -31,14 +34,8 @@ export async function callTool(peer: Peer, call: ToolCall): Promise<void> {
   if (first.error?.code === ErrorCode.MissingRequiredClientCapability) {
     return run.skip(`calling ${call.name}`, 'it needs a client capability other than forms');
   }
-  if (declined)
-    run.skip(
-      `${call.name}: confirming in the ${peer.era} era`,
-      'it has been confirmed once',
-      '--repeat-confirmed',
-    );
   // A tool may fail because it was told no.
-  else if (!caller.questioned || !last.result) {
+  if (!caller.questioned || !last.result) {
     peer.expect('call-failed', succeeded(last) || `Calling ${name} got ${outcomeOf(last)}.`, last, call.name);
   }
   const text = objectsIn(last.result?.content)
@@ -53,10 +50,20 @@ export async function callTool(peer: Peer, call: ToolCall): Promise<void> {
     call.name,
   );
 
-  if (!caller.questioned && (declined || !succeeded(first))) return;
+  // Once a call has been confirmed, even a spoilt copy of it might run again.
+  if (caller.questioned ? !run.options.repeatConfirmed : !succeeded(first)) return;
   await badArguments(caller, asObject(tool.inputSchema));
   if (peer.era === 'modern' && first.exchange) await wrongParameterHeader(caller);
   if (!caller.questioned) await withoutProgress(caller, first);
+}
+
+/** A tool that is left out of the list may still answer to its name. Its questions are declined. */
+async function callHidden(caller: Caller): Promise<void> {
+  const { peer, call } = caller;
+  const sent = await caller.round();
+  const answers = succeeded(sent) || caller.questioned;
+  const outcome = !answers || `The tool ${quote(call.name)} is not listed, and can be called all the same.`;
+  peer.expect('expect-absent', outcome, sent, `${call.name} by name`);
 }
 
 /** One argument of a type that nothing could be coerced from. */
@@ -78,7 +85,7 @@ async function badArguments(caller: Caller, { properties }: JsonObject): Promise
   if (succeeded(sent) || (peer.revision ?? '') < '2025-11-25') return;
   const outcome =
     mentions.includes(field) ||
-    `${what} got ${outcomeOf(sent)}${sent.result ? ' that does not name it' : ''}.`;
+    `${what} got ${outcomeOf(sent)}${sent.result ? ', which does not name it' : ''}.`;
   peer.expect('tool-input-feedback', outcome, sent, call.name);
 }
 

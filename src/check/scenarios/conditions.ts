@@ -9,9 +9,10 @@ import { makeContact } from './detect.ts';
 import { readTools } from './lists.ts';
 import { startFailure, stderrOf, unclearRefusal } from './no-contact.ts';
 import { closeInput } from './shutdown.ts';
-import { firstTools, missingFrom } from './surface.ts';
+import { expectAbsent, firstTools, missingFrom } from './surface.ts';
 
-const OPEN_FILES = 64;
+/** Below the 256 that macOS gives an app, and enough for Node to load a server's modules. */
+const OPEN_FILES = 192;
 const WINDOWS = process.platform === 'win32';
 
 function unset(names: string[]): Record<string, undefined> {
@@ -75,13 +76,14 @@ async function startIn(run: Run, target: StdioTarget, label: string): Promise<vo
     peer.expect('condition-refused', true, sent);
     const usual = run.tools.get(peer.era) ?? firstTools(run) ?? [];
     const tools = usual.length > 0 || peer.capabilities.tools ? await readTools(peer) : [];
+    expectAbsent(run, tools, `with ${label}`);
     const [differing] = tools ? [...missingFrom(tools, usual), ...missingFrom(usual, tools)] : [];
     peer.expect(
       'condition-tools',
       differing === undefined || `The tools differ, first in ${quote(differing)}.`,
       peer.tail(1),
     );
-    if (!run.findings.has('exit-on-eof ')) await closeInput(peer);
+    if (!run.has('exit-on-eof')) await closeInput(peer);
   } else if (peer.client.exit) {
     checkSilence(peer);
     const unclear = unclearRefusal(peer);

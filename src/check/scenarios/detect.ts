@@ -36,7 +36,8 @@ function sendInitialize(peer: Peer): Sent {
 }
 
 /** Opens as a dual-era client does: `server/discover`, then `initialize` if that is not understood. */
-export async function makeContact(run: Run, options?: ConnectionOptions): Promise<Contact> {
+export async function makeContact(run: Run, where?: ConnectionOptions): Promise<Contact> {
+  const options = { ...where, detecting: true };
   let peer = new Peer(run, 'modern', options);
   let { client } = peer;
   let discover = peer.send('server/discover');
@@ -120,6 +121,7 @@ export async function tryLegacy(run: Run): Promise<Peer | undefined> {
     noteEra(run, peer, sent);
     return peer;
   }
+  if (sent.exchange?.status) peer.answered(sent);
   const named = JSON.stringify(sent.error ?? {}).includes(MODERN_REVISION);
   const outcome = named || `initialize got ${outcomeOf(sent)}, which names no version.`;
   run.expect('initialize-refusal', outcome, { era: 'modern', events: sent.events });

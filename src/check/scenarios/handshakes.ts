@@ -14,14 +14,14 @@ export async function coldRequest(run: Run): Promise<void> {
   peer.revision = MODERN_REVISION;
   const known = namesOf(run.tools.get('modern') ?? []).sort();
   const options = { meta: { [MetaKey.clientInfo]: undefined } };
-  const method = known.length > 0 ? 'tools/list' : 'server/discover';
-  const { first, items, complete } = await readList(peer, method, options);
-  const outcome =
-    first.result !== undefined ||
-    `As a first request, and without clientInfo, ${method} got ${outcomeOf(first)}.`;
-  if (first.response) peer.expect('stateless', outcome, first);
-  if (complete && known.length > 0) {
-    const same = `${namesOf(items).sort()}` === `${known}`;
+  const listing = known.length > 0 ? await readList(peer, 'tools/list', options) : undefined;
+  const first = listing?.first ?? (await peer.request('server/discover', {}, options));
+  if (first.response && !run.has('discover-missing')) {
+    const refusal = `As a first request, and without clientInfo, ${first.call?.method} got ${outcomeOf(first)}.`;
+    peer.expect('stateless', first.result !== undefined || refusal, first);
+  }
+  if (listing?.complete) {
+    const same = `${namesOf(listing.items).sort()}` === `${known}`;
     peer.expect('list-varies', same || 'A new connection was offered other tools than the first.', first);
   }
 
@@ -52,9 +52,7 @@ export async function unusualOpening(run: Run): Promise<void> {
   if (early) {
     const { ping, list } = early;
     await peer.client.until(() => isSettled(ping) && isSettled(list), 250);
-    const lacksPing = [...run.findings.values()].some(
-      ({ rule, subject }) => rule === 'ping' || subject === 'ping',
-    );
+    const lacksPing = run.has('ping') || run.has('request-unanswered', 'ping');
     if (!lacksPing)
       peer.expect(
         'ping-early',

@@ -1,4 +1,5 @@
 import { ErrorCode } from '../../protocol/constants.ts';
+import type { ServerRuleId } from '../../wire/catalogue.ts';
 import { base64Header } from '../../wire/headers.ts';
 import type { SendOptions, Sent } from '../../wire/raw-client.ts';
 import type { HttpTarget } from '../../wire/target.ts';
@@ -7,6 +8,8 @@ import { IMAGINARY_VERSION } from './basics.ts';
 
 /** Reserved for examples: it is only ever named in a header, never contacted. */
 const FOREIGN_HOST = 'wirewright-check.example';
+
+const LOCAL_HOST = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])(?::\d+)?$/;
 
 export function statusOf(sent: Sent): number {
   return sent.exchange?.status ?? 0;
@@ -21,18 +24,21 @@ export async function withHeaders(
   peer.lenient = true;
   const sent = await peer.attempt(method, {}, { headers });
   peer.lenient = false;
-  return statusOf(sent) === 429 ? peer.answered(sent) : sent;
+  peer.unlessBusy(sent);
+  return sent;
 }
 
 /** Waits for the status of a request that may open a stream, and leaves it open. */
 export async function awaitStatus(peer: Peer, sent: Sent): Promise<number> {
   await peer.client.until(() => statusOf(sent) > 0 || sent.ended, Math.min(peer.run.timeout, 1000));
+  peer.unlessBusy(sent);
   return statusOf(sent);
 }
 
 export async function originAndHost(peer: Peer): Promise<void> {
-  const { hostname } = new URL((peer.run.target as HttpTarget).url);
-  const local = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
+  const local = LOCAL_HOST.test(
+    peer.client.headers.host ?? new URL((peer.run.target as HttpTarget).url).host,
+  );
   const sent = await withHeaders(peer, { origin: `https://${FOREIGN_HOST}` });
   // The status was left open before 2025-11-25.
   const refused = statusOf(sent) === 403 || (statusOf(sent) >= 400 && (peer.revision ?? '') < '2025-11-25');
@@ -62,23 +68,31 @@ export async function responseStreams(peer: Peer): Promise<void> {
   }
 }
 
-/** Two clients whose requests have the same id and differ in their answers. */
+/** Two requests in flight that have the same id and differ in their answers. */
 export async function sameIds(peer: Peer): Promise<void> {
   const other = await open(peer.run, peer.era);
   const unknown = `${NOWHERE}/method`;
   const alone = await Promise.all([peer.fence(), other.quick(unknown)]);
-  if (alone[0].result && alone[1].error) {
-    const options = { id: 'same' };
+  async function collide(rule: ServerRuleId, second: Peer, timeout: number): Promise<void> {
+    const options = { id: rule, timeout };
     const both = await Promise.all([
       peer.attempt(peer.cheapMethod, {}, options),
-      other.attempt(unknown, {}, options),
+      second.attempt(unknown, {}, options),
     ]);
-    const [first, second] = both.map((sent) =>
-      statusOf(sent) >= 429 ? peer.answered(sent) : sent,
-    ) as typeof both;
-    const apart = first.result !== undefined && second.error !== undefined;
-    const outcome = apart || `Two requests with one id got ${outcomeOf(first)} and ${outcomeOf(second)}.`;
-    peer.expect('http-same-id', outcome, [...first.events, ...second.events]);
+    peer.unlessBusy(...both);
+    const apart = both[0].result !== undefined && both[1].error !== undefined;
+    const outcome = apart || `Two requests with one id got ${both.map(outcomeOf).join(' and ')}.`;
+    peer.expect(
+      rule,
+      outcome,
+      both.flatMap(({ events }) => events),
+    );
+  }
+  if (alone[0].result && alone[1].error) {
+    await collide('http-same-id', other, peer.run.timeout);
+    peer.lenient = true;
+    if (peer.client.headers['mcp-session-id']) await collide('session-same-id', peer, 1000);
+    peer.lenient = false;
   }
   await other.close();
 }
@@ -87,14 +101,18 @@ export async function sameIds(peer: Peer): Promise<void> {
 export async function modernHeaders(peer: Peer): Promise<void> {
   await withHeaders(peer, { 'mcp-method': undefined });
   await withHeaders(peer, { 'mcp-method': 'prompts/list' });
-  const older = await withHeaders(peer, { 'mcp-protocol-version': '2025-11-25' });
-  if (!older.response)
-    peer.expect(
-      'http-header-mismatch',
-      `A wrong version header got ${outcomeOf(older)}.`,
-      older,
-      'mcp-protocol-version',
-    );
+  // Not a legacy version: a dual-era server may choose the era by this header.
+  await withHeaders(peer, { 'mcp-protocol-version': '2099-01-01' });
+  const headers = { 'mcp-method': peer.cheapMethod };
+  const bare = await peer.wait(
+    peer.client.send({ jsonrpc: '2.0', id: 'bare', method: peer.cheapMethod }, { headers }),
+  );
+  const refused = statusOf(peer.answered(bare)) === 400;
+  peer.expect(
+    'meta-required',
+    refused || `A request with modern headers and no _meta got ${outcomeOf(bare)}.`,
+    bare,
+  );
   const method = peer.capabilities.tools
     ? 'tools/call'
     : peer.capabilities.prompts
@@ -134,7 +152,7 @@ export async function legacyHeaders(peer: Peer): Promise<void> {
   const status = await awaitStatus(peer, stream);
   stream.hangUp();
   // A stream's headers may be held back until its first event, and a refusal may be about credentials.
-  if (![0, 401, 403, 429].includes(status)) {
+  if (![0, 401, 403].includes(status)) {
     const right = status === 405 || (status === 200 && stream.exchange?.contentType === 'text/event-stream');
     peer.expect('http-get', right || `GET got HTTP ${status}, and no event stream.`, stream);
   }

@@ -75,8 +75,9 @@ export async function listFeature(peer: Peer, capability: string): Promise<Listi
   const listing = await readList(peer, method);
   const { first } = listing;
   if (!first.result) {
-    const reported = first.error?.code === ErrorCode.MethodNotFound || !first.response;
-    if (!reported) peer.expect('list-failed', `${method} got ${outcomeOf(first)}.`, first, method);
+    const excused: unknown[] = [ErrorCode.MethodNotFound, ErrorCode.MissingRequiredClientCapability];
+    if (first.response && !excused.includes(first.error?.code))
+      peer.expect('list-failed', `${method} got ${outcomeOf(first)}.`, first, method);
     return undefined;
   }
   if (!peer.capabilities[capability]) return listing;

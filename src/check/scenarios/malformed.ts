@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { ErrorCode } from '../../protocol/constants.ts';
 import type { JsonObject } from '../../protocol/json.ts';
 import type { ServerRuleId } from '../../wire/catalogue.ts';
@@ -154,26 +153,27 @@ export async function malformedFrames(connect: () => Promise<Peer>): Promise<voi
       const sent = client.send(text, { write: line && ((server) => server.write(line(text))) });
       if (sent.exchange) await peer.wait(sent, Math.min(peer.run.timeout, 3000));
       const next = await peer.attempt(peer.cheapMethod);
-      const alive = next.response !== undefined;
+      peer.unlessBusy(sent, next);
+      const alive = next.response !== undefined && (next.exchange?.status ?? 200) < 400;
       peer.expect(
         'bad-input-fatal',
         alive || `After ${what}, a valid request got ${outcomeOf(next)}.`,
         peer.tail(),
         what,
       );
+      peer.stuck = !alive;
+      // A process can be started again; an HTTP server that has gone cannot.
+      const gone = next.exchange !== undefined && next.exchange.status === undefined;
       if (alive) results.push([peer, probe, sent]);
-      else if (next.timedOut || next.exchange || ++deaths === 3) {
-        throw new Stopped(`the server did not survive ${what}`, next.exchange ? 1 : 0);
+      else if (gone || next.timedOut || ++deaths === 3) {
+        throw new Stopped(`the server did not survive ${what}`, gone ? Infinity : 0);
       }
       if (probe.rule === 'input-large') await client.until(() => isSettled(sent), GRACE_MS);
     }
-  } catch (error) {
-    await Promise.all(results.map(([peer]) => peer.close()));
-    throw error;
   } finally {
     const [last] = results.at(-1) ?? [];
     await last?.client.until(
-      () => results.every(([, { text }, sent]) => isSettled(sent) || text.length === 0),
+      () => results.every(([, , sent]) => isSettled(sent) || sent.call?.kind === 'blank'),
       GRACE_MS,
     );
     for (const result of results) judge(...result);
@@ -183,17 +183,21 @@ export async function malformedFrames(connect: () => Promise<Peer>): Promise<voi
 
 /** A frame that is cut in the middle of a character, as a pipe may deliver it. */
 export async function splitFrame(peer: Peer): Promise<void> {
-  const id = `${NOWHERE}-€`;
-  const frame = peer.frame(peer.cheapMethod, {}, { id });
-  const bytes = Buffer.from(`${json(frame)}\n`);
+  const { client, run } = peer;
+  if (run.has('response-id') || run.has('request-unanswered')) throw new Stopped('whole frames fail too');
+  const [lead, frame] = [
+    peer.frame(peer.cheapMethod),
+    peer.frame(peer.cheapMethod, {}, { id: `${NOWHERE}-€` }),
+  ];
+  const bytes = Buffer.from(`${json(lead)}\n${json(frame)}\n`);
   const cut = bytes.indexOf('€') + 1;
   peer.lenient = true;
-  const sent = peer.client.send(frame, { write: (server) => server.write(bytes.subarray(0, cut)) });
-  // Nothing can be awaited here: the pause is what makes the server read twice.
-  await sleep(25);
-  peer.client.process?.write(bytes.subarray(cut));
-  if (!(await peer.client.until(() => isSettled(sent), 500))) await peer.attempt(peer.cheapMethod);
-  await peer.wait(sent, Math.min(peer.run.timeout, 2000));
+  // The answer to the leading request shows that the first piece has been read.
+  const led = client.send(lead, { write: (server) => server.write(bytes.subarray(0, cut)) });
+  await client.until(() => isSettled(led), 500);
+  const sent = client.send(frame, { write: (server) => server.write(bytes.subarray(cut)) });
+  if (!(await client.until(() => isSettled(sent), 500))) await peer.attempt(peer.cheapMethod);
+  await peer.wait(sent, Math.min(run.timeout, 2000));
   const outcome = served(sent) || 'A request that came in two pieces was not answered under its id.';
   peer.expect('input-split', outcome, peer.tail());
   peer.lenient = false;

@@ -18,9 +18,7 @@ export function unclearRefusal({ client, stderr }: Peer): string | undefined {
 
 export function stderrOf({ stderr }: Peer): string {
   const lines = stderr.flatMap(({ event }) => (event.type === 'stderr' && event.text.trim()) || []);
-  const telling =
-    lines.find((line) => /error\b.*:/i.test(line)) ??
-    lines.findLast((line) => !/^at |^Node\.js v/.test(line));
+  const telling = lines.findLast((line) => /^\w*(?:Error|Exception)\b.*:/.test(line)) ?? lines.at(-1);
   return telling ? `It said: ${telling}` : 'It wrote nothing to stderr.';
 }
 

@@ -20,7 +20,7 @@ export function firstTools(run: Run): JsonObject[] | undefined {
 }
 
 /** A restriction that could not be checked has not been proved. */
-function expectAbsent(run: Run, tools: JsonObject[] | undefined, where: string): void {
+export function expectAbsent(run: Run, tools: JsonObject[] | undefined, where: string): void {
   for (const name of run.options.expectAbsent ?? []) {
     const offered = tools && namesOf(tools).includes(name);
     const message = tools
@@ -32,6 +32,14 @@ function expectAbsent(run: Run, tools: JsonObject[] | undefined, where: string):
 
 export async function toolSurface(run: Run): Promise<void> {
   for (const era of run.revisions.keys()) expectAbsent(run, run.tools.get(era), `in the ${era} era`);
+  const { expectAbsent: absent = [], calls = [] } = run.options;
+  for (const name of absent.filter((each) => !calls.some((call) => call.name === each))) {
+    run.skip(
+      `calling ${name} although it is not listed`,
+      'it would run if it is only hidden',
+      `--call ${name}=JSON`,
+    );
+  }
   const [modern, legacy] = [run.tools.get('modern'), run.tools.get('legacy')];
   if (modern && legacy) {
     run.expect('era-tools', true);
@@ -94,6 +102,6 @@ export async function compare(run: Run, target: Target): Promise<void> {
       (field) => !isDeepStrictEqual(tool[field], twin[field]),
     );
     const outcome = fields.length === 0 || `The tool ${quote(tool.name)} differs in ${fields.join(' and ')}.`;
-    run.expect('compare-definitions', outcome, { subject: String(tool.name) });
+    run.expect('compare-definitions', outcome, { subject: namesOf([tool])[0] });
   }
 }

@@ -5,6 +5,7 @@ import type { Sent } from '../../wire/raw-client.ts';
 import { quote } from '../../wire/rule.ts';
 import { asObject } from '../../wire/values.ts';
 import { NOWHERE, outcomeOf } from '../peer.ts';
+import { Stopped } from '../run.ts';
 import { asks, type Caller, succeeded } from './caller.ts';
 
 /** Changes one character to another of its kind, so that the ticket still decodes. */
@@ -56,6 +57,22 @@ function otherArguments({ call, schema, peer }: Caller): JsonObject | undefined 
   return name === undefined ? undefined : { ...call.arguments, [name]: `${value}-${NOWHERE}` };
 }
 
+async function reachableReplica({ peer, call }: Caller): Promise<string | undefined> {
+  const url = peer.run.options.replica;
+  if (!url) return undefined;
+  peer.lenient = true;
+  const sent = await peer.attempt(peer.cheapMethod, {}, { url });
+  peer.lenient = false;
+  if (sent.result) return url;
+  peer.expect(
+    'ticket-replica',
+    `On the other replica, ${peer.cheapMethod} got ${outcomeOf(sent)}.`,
+    sent,
+    call.name,
+  );
+  return undefined;
+}
+
 /** Misuses a tool's ticket in each way that the spec warns of, and then finishes the call. */
 export async function tickets(caller: Caller, first: Sent): Promise<Sent> {
   const { peer, call } = caller;
@@ -64,15 +81,28 @@ export async function tickets(caller: Caller, first: Sent): Promise<Sent> {
   const hasQuestions = keysOf(first) !== '';
 
   /** Each misuse gets a ticket of its own, as a refusal may spend one. */
+  async function ask(): Promise<Sent> {
+    const question = await caller.ask();
+    if (!asks(question)) throw new Stopped(`${name} did not ask its question again`);
+    return question;
+  }
+
   async function misuse(
     rule: ServerRuleId,
     how: string,
     retry: (question: Sent, ticket: string) => Promise<Sent>,
   ) {
-    const question = await caller.round({}, {}, true);
-    const ticket = question.result?.requestState;
-    if (!asks(question) || typeof ticket !== 'string') return false;
-    const sent = await retry(question, ticket);
+    const question = await ask();
+    const sent = await retry(question, String(question.result?.requestState));
+    const { status, responseHeaders } = sent.exchange ?? {};
+    if (status === 401 || responseHeaders?.['www-authenticate']?.includes('insufficient_scope')) {
+      run.skip(
+        `${call.name}: ${how}`,
+        'that user may not call the tool at all',
+        '--other-header with a user who may',
+      );
+      return false;
+    }
     const accepted = advanced(question, sent);
     peer.expect(
       rule,
@@ -84,8 +114,8 @@ export async function tickets(caller: Caller, first: Sent): Promise<Sent> {
   }
 
   if (hasQuestions) {
-    await caller.round({}, { meta: { [MetaKey.clientCapabilities]: {} } }, true);
-    const empty = await caller.retry(first, { inputResponses: {} });
+    await caller.ask({ meta: { [MetaKey.clientCapabilities]: {} } });
+    const empty = await caller.retry(first, { inputResponses: {} }, {}, false);
     peer.expect(
       'input-missing',
       !empty.error || `A retry of ${name} without its answer got ${outcomeOf(empty)}.`,
@@ -121,18 +151,23 @@ export async function tickets(caller: Caller, first: Sent): Promise<Sent> {
       caller.retry(question, { arguments: other }, {}, false),
     );
 
-  const { otherHeaders: headers, replica, repeatConfirmed } = run.options;
+  const { otherHeaders: headers, repeatConfirmed } = run.options;
+  const replica = await reachableReplica(caller);
   if (peer.client.transport === 'http') {
     if (!headers) run.skip("another user's ticket", 'no second user was given', '--other-header');
     else if (mayProbe())
       await misuse('ticket-principal', "another user's requestState", (question) =>
         caller.retry(question, {}, { headers }),
       );
-    if (!replica) run.skip('a retry on another replica', 'no second replica was given', '--replica URL');
+    if (!run.options.replica)
+      run.skip('a retry on another replica', 'no second replica was given', '--replica URL');
   }
 
-  const question = await caller.round({}, {}, true);
-  if (!asks(question) || !(hasQuestions || caller.mayConfirm)) return question;
+  const question = await ask();
+  if (!caller.mayConfirm) {
+    run.skip(`confirming ${call.name}`, 'an earlier attempt may have run it', '--repeat-confirmed');
+    if (!hasQuestions) return question;
+  }
   let answered = await caller.retry(question, {}, { url: replica });
   if (replica) {
     const outcome =

@@ -2,14 +2,8 @@ import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { formatBaseline } from '../../check/baseline.ts';
-import {
-  check,
-  formatJUnit,
-  formatReport,
-  formatSarif,
-  misusedOption,
-  readBaseline,
-} from '../../check/index.ts';
+import { check, formatJUnit, formatReport, formatSarif, readBaseline } from '../../check/index.ts';
+import { misusedOption } from '../../check/options.ts';
 import type { CheckOptions, Report, ToolCall } from '../../check/types.ts';
 import { isObject } from '../../protocol/json.ts';
 import type { Target } from '../../wire/target.ts';

@@ -1,8 +1,8 @@
 import { ErrorCode, MetaKey } from '../../protocol/constants.ts';
 import type { JsonObject } from '../../protocol/json.ts';
 import type { Observation } from '../observation.ts';
-import { ALL, MODERN, quote, serverRules } from '../rule.ts';
-import { asObject, describeReply, objectsIn, refusedByHttp } from '../values.ts';
+import { ALL, MODERN, quote, serverRules, since } from '../rule.ts';
+import { asObject, describeReply, messagesIn, objectsIn, refusedByHttp } from '../values.ts';
 
 const NEGOTIATION = { modern: 'server/tools#capabilities', legacy: 'basic/lifecycle#capability-negotiation' };
 const LISTS = ['tools/list', 'prompts/list', 'resources/list'];
@@ -117,6 +117,22 @@ export const capabilityRules = serverRules([
     },
   },
   {
+    id: 'tool-embedded-resource',
+    severity: 'warning',
+    title: 'A server that embeds resources has the resources capability',
+    fix: 'Declare it and serve those URIs, or return plain text.',
+    revisions: since('2025-06-18'),
+    spec: 'server/tools#embedded-resources',
+    on: ['server:result'],
+    methods: ['tools/call'],
+    test(seen) {
+      if (!objectsIn(seen.payload.content).some(({ type }) => type === 'resource')) return undefined;
+      return (
+        declares(seen, 'resources') !== false || 'A result embeds a resource, and resources are not declared.'
+      );
+    },
+  },
+  {
     id: 'client-capability',
     severity: 'error',
     title: 'The server asks only for what the client has declared',
@@ -128,13 +144,14 @@ export const capabilityRules = serverRules([
     },
     on: ['server:request', 'server:result'],
     test(seen) {
-      const { kind, era, payload, message, call, session } = seen;
+      const { kind, era, payload, call, session } = seen;
       if (kind === 'result' ? payload.resultType !== 'input_required' : era !== 'legacy') return undefined;
       const declared =
         kind === 'result' ? call?.meta[MetaKey.clientCapabilities] : session.clientCapabilities;
       if (!declared || refusedByHttp(seen)) return undefined;
-      const asked = objectsIn(kind === 'result' ? Object.values(asObject(payload.inputRequests)) : [message]);
-      const missing = asked.flatMap((request) => missingCapability(request, asObject(declared)) ?? []);
+      const missing = messagesIn(seen).flatMap(
+        (request) => missingCapability(request, asObject(declared)) ?? [],
+      );
       return missing.map((subject) => ({
         subject,
         message: `The server asked for ${quote(subject)}, which the client did not declare.`,

@@ -1,7 +1,6 @@
 import type { Observation } from '../observation.ts';
 import { ALL, quote, serverRules } from '../rule.ts';
-
-const STDIO = { modern: 'basic/transports/stdio', legacy: 'basic/transports#stdio' };
+import { STDIO } from './pages.ts';
 
 function flawOf({ event }: Observation) {
   return event.type === 'frame' ? event.flaw : undefined;
@@ -67,7 +66,9 @@ export const frameRules = serverRules([
     spec: STDIO,
     on: ['server:frame'],
     test: (seen) =>
-      flawOf(seen) !== 'unterminated' || 'The output ended without a newline; clients wait for one.',
+      flawOf(seen) !== 'unterminated' ||
+      !seen.message ||
+      'The output ended without a newline; clients wait for one.',
   },
   {
     id: 'notification-answered',
@@ -124,7 +125,7 @@ export const frameRules = serverRules([
     test({ call, cause, agreed, method, exchange, elapsed = 0 }) {
       if (!agreed || call?.excusable || method === 'subscriptions/listen') return undefined;
       if (cause === 'timeout')
-        return `No response to ${quote(method)} came in ${(elapsed / 1000).toFixed(1)} s.`;
+        return `No response to ${quote(method)} with the id ${quote(call?.id)} came in ${(elapsed / 1000).toFixed(1)} s.`;
       const status = exchange?.status;
       if (cause !== 'stream-end' || (status !== undefined && status >= 300 && status !== 500))
         return undefined;

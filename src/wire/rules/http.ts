@@ -9,7 +9,7 @@ const SENDING = {
   modern: `${HTTP}#sending-messages`,
   legacy: 'basic/transports#sending-messages-to-the-server',
 };
-const SECURITY = { modern: `${HTTP}#security--endpoint`, legacy: 'basic/transports#security-warning' };
+const SECURITY = { modern: HTTP, legacy: 'basic/transports#security-warning' };
 
 const STATUS_FOR = new Map<unknown, number>([
   [ErrorCode.MethodNotFound, 404],

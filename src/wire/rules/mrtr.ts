@@ -1,6 +1,7 @@
 import { isObject } from '../../protocol/json.ts';
-import { MODERN, quote, serverRules } from '../rule.ts';
-import { asObject } from '../values.ts';
+import { MODERN, quote, serverRules, since } from '../rule.ts';
+import { isSecretField } from '../secrets.ts';
+import { asObject, messagesIn } from '../values.ts';
 
 const REQUIREMENTS = 'basic/patterns/mrtr#server-requirements-basic-workflow';
 const MAY_ASK: unknown[] = ['tools/call', 'prompts/get', 'resources/read'];
@@ -27,6 +28,25 @@ export const mrtrRules = serverRules([
       const methods = Object.values(asObject(inputRequests)).map((request) => asObject(request).method);
       const stray = methods.findIndex((each) => !INPUT_METHODS.includes(each));
       return stray < 0 || `It asks for ${quote(methods[stray])}, which is not an input request.`;
+    },
+  },
+  {
+    id: 'form-secret',
+    severity: 'warning',
+    title: 'A form asks for no credential',
+    fix: "Use URL mode, so that it never passes through the client. This is a MUST, judged here by the field's name.",
+    revisions: since('2025-06-18'),
+    spec: 'client/elicitation',
+    on: ['server:result', 'server:request'],
+    test(seen) {
+      const forms = messagesIn(seen).map(
+        ({ params }) => asObject(asObject(params).requestedSchema).properties,
+      );
+      if (forms.length === 0) return undefined;
+      const fields = forms.flatMap((form) => Object.entries(asObject(form)));
+      return fields
+        .filter(([name, field]) => isSecretField(name) && asObject(field).type === 'string')
+        .map(([name]) => ({ subject: name, message: `A form asks for ${quote(name)}.` }));
     },
   },
   {

@@ -1,7 +1,7 @@
 import { ALL, serverRules } from '../rule.ts';
+import { STDIO } from './pages.ts';
 
 const SHUTDOWN = { modern: 'basic/transports/stdio#shutdown', legacy: 'basic/lifecycle#shutdown' };
-const STDIO = { modern: 'basic/transports/stdio', legacy: 'basic/transports#stdio' };
 
 export const processRules = serverRules([
   {

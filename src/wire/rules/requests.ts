@@ -1,7 +1,7 @@
 import { ALL, LEGACY, MODERN, serverRules } from '../rule.ts';
+import { STDIO } from './pages.ts';
 
 const JSON_RPC_ERRORS = 'https://www.jsonrpc.org/specification#error_object';
-const STDIO = { modern: 'basic/transports/stdio', legacy: 'basic/transports#stdio' };
 
 /** How the server meets requests that are odd or wrong. Only a scenario can put them to it. */
 export const requestRules = serverRules([

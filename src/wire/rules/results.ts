@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../../protocol/json.ts';
 import type { Observation } from '../observation.ts';
 import { ALL, type Fault, LEGACY, MODERN, quote, serverRules, since } from '../rule.ts';
 import { MESSAGE_SHAPES, RESULT_SHAPES, shapeFaults } from '../shapes.ts';
-import { asObject, isFinal, objectsIn, refusedByHttp } from '../values.ts';
+import { asObject, isFinal, messagesIn, objectsIn, refusedByHttp } from '../values.ts';
 
 const CACHEABLE = [
   ...['server/discover', 'tools/list', 'prompts/list'],
@@ -62,11 +62,10 @@ export const resultRules = serverRules([
     revisions: ALL,
     spec: 'schema',
     on: ['server:notification', 'server:request', 'server:result'],
-    test({ kind, message, payload, era }) {
-      if (kind === 'result' && payload.resultType !== 'input_required') return undefined;
-      const messages = objectsIn(
-        kind === 'result' ? Object.values(asObject(payload.inputRequests)) : [message],
-      );
+    test(seen) {
+      const { era } = seen;
+      const messages = messagesIn(seen);
+      if (messages.length === 0) return undefined;
       return messages.flatMap(({ method, params }) => {
         const shape = MESSAGE_SHAPES.get(method);
         // The modern era dropped elicitationId, which the shared schema still asks for.

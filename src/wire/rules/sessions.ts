@@ -47,6 +47,14 @@ export const sessionRules = httpOnly([
     spec: SENDING,
   },
   {
+    id: 'session-same-id',
+    severity: 'info',
+    title: 'Two requests with one id in one session each get their own answer',
+    fix: 'Route a response by its HTTP request; gateways that share a session reuse ids.',
+    revisions: LEGACY,
+    spec: 'basic#requests',
+  },
+  {
     id: 'session-required',
     severity: 'warning',
     title: 'A request without the session id is served or gets 400',
@@ -75,7 +83,8 @@ export const sessionRules = httpOnly([
       return ({ kind, session, exchange }) => {
         if (!exchange || !session.ended || exchange.method !== 'POST') return undefined;
         if (kind === 'http-request') return void sentAfterEnd.add(exchange);
-        if (!sentAfterEnd.has(exchange) || [401, 403, 429].includes(exchange.status ?? 0)) return undefined;
+        if (!sentAfterEnd.has(exchange) || [401, 403, 429, 502, 503, 504].includes(exchange.status ?? 0))
+          return undefined;
         if (exchange.calls[0]?.method === 'initialize') return undefined;
         return (
           exchange.status === 404 || [

@@ -5,6 +5,7 @@ import { isHeaderName } from '../headers.ts';
 import { dialectOf, schemaProblem, subschemas, valueProblem } from '../json-schema.ts';
 import type { Observation } from '../observation.ts';
 import { ALL, type Fault, MODERN, quote, type Rule, serverRules, since } from '../rule.ts';
+import { isSecretField } from '../secrets.ts';
 import { asObject, isFinal, objectsIn } from '../values.ts';
 
 const SCHEMAS = ['inputSchema', 'outputSchema'] as const;
@@ -22,6 +23,10 @@ export function forEachTool(problem: (tool: JsonObject, seen: Observation) => st
           : [];
       }),
   } satisfies Partial<Rule>;
+}
+
+function subjectOf({ call }: Observation): string | undefined {
+  return typeof call?.params.name === 'string' ? call.params.name : undefined;
 }
 
 function invalidSchema(tool: JsonObject, { revision = '2024-11-05' }: Observation): string | undefined {
@@ -123,6 +128,19 @@ export const toolRules = serverRules([
     ...forEachTool(badHeaderAnnotation),
   },
   {
+    id: 'tool-header-secret',
+    severity: 'warning',
+    title: 'No credential is mirrored into a header',
+    fix: 'Remove x-mcp-header from it; proxies log headers.',
+    revisions: MODERN,
+    spec: 'server/tools#x-mcp-header',
+    ...forEachTool(({ inputSchema }) => {
+      const mirrored = subschemas(inputSchema).filter(([schema]) => 'x-mcp-header' in schema);
+      const name = mirrored.map(([, path]) => path.at(-1) ?? '').find(isSecretField);
+      return name && `mirrors ${quote(name)} into a header`;
+    }),
+  },
+  {
     id: 'tool-output',
     severity: 'error',
     title: "A tool's structured result fits its outputSchema",
@@ -147,7 +165,7 @@ export const toolRules = serverRules([
             ? valueProblem(schema, payload.structuredContent)
             : 'structuredContent is missing';
         const message = `The result of ${name} does not fit its outputSchema: ${problem}.`;
-        return !problem || [{ subject: String(call?.params.name), message }];
+        return !problem || [{ subject: subjectOf(seen), message }];
       };
     },
   },
@@ -160,12 +178,13 @@ export const toolRules = serverRules([
     spec: 'server/tools#structured-content',
     on: ['server:result'],
     methods: ['tools/call'],
-    test({ payload, call }) {
+    test(seen) {
+      const { payload, call } = seen;
       if (!('structuredContent' in payload)) return undefined;
       const { name } = asObject(call?.params);
       const hasText = objectsIn(payload.content).some(({ type }) => type === 'text');
       return (
-        hasText || [{ subject: quote(name), message: `The result of ${quote(name)} has no text block.` }]
+        hasText || [{ subject: subjectOf(seen), message: `The result of ${quote(name)} has no text block.` }]
       );
     },
   },
@@ -179,9 +198,9 @@ export const toolRules = serverRules([
   },
   {
     id: 'tool-input',
-    severity: 'error',
+    severity: 'warning',
     title: "Arguments that break a tool's schema are refused",
-    fix: 'Validate the arguments before the tool runs.',
+    fix: 'Validate the arguments before the tool runs. This is a MUST, but a tool may also coerce or ignore a value.',
     revisions: ALL,
     spec: 'server/tools#security-considerations',
   },

@@ -1,0 +1,1 @@
+export const STDIO = { modern: 'basic/transports/stdio', legacy: 'basic/transports#stdio' };
