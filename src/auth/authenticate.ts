@@ -62,7 +62,9 @@ export function createAuthenticator(auth: ServerOptions['auth']): Authenticate {
     return check(token).then((caller) => {
       admit(caller);
       const expiresAt = Math.min(expiryOf(caller), Date.now() + cacheMs);
-      if (!auth.verify) cache.set(authorization, { caller, expiresAt });
+      // Padding would let one token fill the cache with large keys.
+      const isPlain = authorization.length === 'Bearer '.length + token.length;
+      if (isPlain && !auth.verify) cache.set(authorization, { caller, expiresAt });
       return caller;
     });
   };

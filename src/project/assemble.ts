@@ -88,13 +88,21 @@ async function blame<Value>(file: string, step: () => Value | Promise<Value>): P
   }
 }
 
-/** The line of the file at which an error came up, if its stack tells. */
+/** The project's line at which an error came up, if its stack tells. It may be in a file that `file` imports. */
 function whereIn(file: string, error: unknown): string {
   const frames = describeError(error)
     .split('\n')
-    .filter((line) => /^\s+at /.test(line));
-  const frame = frames.find((line) => line.replaceAll('\\', '/').includes(file));
-  return frame ? `\n${frame}` : '';
+    .flatMap((line) => {
+      const place = /^\s+at (?:.*? \((?=.*\)$)|async )?(.*)/.exec(line)?.[1]?.replaceAll('\\', '/');
+      return place ? [{ line, place }] : [];
+    });
+  const known = frames.find(({ place }) => place.includes(file))?.place;
+  if (!known) return '';
+  const dir = known.slice(0, known.lastIndexOf(file));
+  const own = frames.find(
+    ({ place }) => place.startsWith(dir) && !place.includes('node_modules/', dir.length),
+  );
+  return own ? `\n${own.line}` : '';
 }
 
 /** A misspelt name in a deny list would leave the tool open, unnoticed. */

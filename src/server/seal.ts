@@ -50,7 +50,11 @@ export class Sealer {
     const cipher = createCipheriv('aes-256-gcm', this.#ring()[0] as Buffer, nonce).setAAD(
       this.#bind(binding),
     );
-    const body = cipher.update(JSON.stringify({ value, expiresAt }), 'utf8');
+    // An array, since a model pays for each character of a handle.
+    const body = cipher.update(
+      JSON.stringify(value === undefined ? [expiresAt] : [expiresAt, value]),
+      'utf8',
+    );
     return FORMAT + Buffer.concat([nonce, body, cipher.final(), cipher.getAuthTag()]).toString('base64url');
   }
 
@@ -64,8 +68,8 @@ export class Sealer {
     for (const key of this.#ring()) {
       const text = decrypt(key, bytes, this.#bind(binding));
       if (text === undefined) continue;
-      const opened: Opened<Value> = JSON.parse(text);
-      return opened.expiresAt > Date.now() ? opened : undefined;
+      const [expiresAt, value] = JSON.parse(text);
+      return expiresAt > Date.now() ? { value, expiresAt } : undefined;
     }
     return undefined;
   }

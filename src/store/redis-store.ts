@@ -20,5 +20,6 @@ export function isRedisUrl(url: string): boolean {
 export async function redisStore(url: string, options: RedisStoreOptions = {}): Promise<Store> {
   if (!isRedisUrl(url)) throw new Error(NO_REDIS_URL);
   const { openRedis } = await import('./redis/store.ts');
-  return openRedis(url, options.prefix ?? 'wirewright');
+  // The client would not use TLS for "REDISS://".
+  return openRedis(new URL(url).href, options.prefix ?? 'wirewright');
 }

@@ -8,8 +8,8 @@ import { findPrompt } from './prompt.ts';
 /** Suggests values for what has been typed so far. `context` has the arguments already chosen. */
 export type Completer = (
   value: string,
-  context?: { arguments?: Record<string, string> },
-  ctx?: Context,
+  context: { arguments?: Record<string, string> } | undefined,
+  ctx: Context,
 ) => readonly unknown[] | Promise<readonly unknown[]>;
 
 /** The official SDK marks schemas with the same symbol. */

@@ -58,6 +58,8 @@ export class Link {
       this.#prepared.delete(connection);
       if (this.state === 'up') this.state = 'down';
       if (!this.#cause) this.#tell(cause);
+      // Only a new connection is prepared again.
+      if (connection.status === 'ready') connection.disconnect(true);
     };
     connection.on('error', lose);
     connection.on('close', () => lose(new Error('The connection was closed.')));
@@ -65,9 +67,7 @@ export class Link {
       try {
         await prepare();
       } catch (error) {
-        lose(error as Error);
-        if (connection.status === 'ready') connection.disconnect(true);
-        return;
+        return lose(error as Error);
       }
       if (this.#prepared.add(connection).size < 2) return;
       this.state = 'up';

@@ -38,12 +38,13 @@ export class Body implements BodySink {
     if (Number(this.#io.header('content-length')) > maxFrameBytes) throw oversizedFrame(maxFrameBytes).error;
     const reading = deferred<string | undefined>();
     this.#reading = reading;
+    this.#io.readBody(this);
+    if (!this.#reading) return reading.promise;
     this.#timer = setTimeout(() => {
       this.#refuse(
         invalidRequest(`The request did not arrive within ${slowClientMs} ms (limits.slowClientMs).`, 408),
       );
     }, slowClientMs);
-    this.#io.readBody(this);
     return reading.promise;
   }
 

@@ -2,6 +2,7 @@ import type { Server } from 'node:http';
 import { Server as NetServer } from 'node:net';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Engine } from '../../server/engine.ts';
+import { log } from '../../server/log.ts';
 
 /** How long open connections must be unused before they count as finished with. */
 const QUIET_MS = 300;
@@ -14,6 +15,7 @@ const MAX_ACCEPTS = 1000;
  * bring one more request, whose response tells the proxy to close it.
  */
 export async function takeLastCalls(listener: Server, engine: Engine): Promise<void> {
+  log('info', 'Shutting down once the calls in flight have finished.');
   let lastUsedAt = performance.now();
   let hasAccepted = true;
   let isClosed = false;

@@ -60,6 +60,13 @@ export class NodeIo implements HttpIo {
       sink.end();
     } else if (request.destroyed) {
       sink.abandon();
+    } else if (
+      request.readableLength > 0 &&
+      request.readableLength === Number(request.headers['content-length'])
+    ) {
+      // Most bodies come with their headers, and need neither listeners nor a timer.
+      sink.write(request.read());
+      sink.end();
     } else {
       // A refused body is read on and dropped: most clients look at no response until they have sent it.
       request.on('data', (chunk: Buffer) => sink.write(chunk));
@@ -97,7 +104,8 @@ export class NodeIo implements HttpIo {
 
   #end(body?: string): void {
     const response = this.#response.end(body);
-    if (response.writableLength > 0)
+    const fitsKernelBuffer = body !== undefined && body.length < 4096;
+    if (!fitsKernelBuffer && response.writableLength > 0)
       response.setTimeout(this.#engine.limits.slowClientMs, () => response.destroy());
   }
 
