@@ -13,6 +13,8 @@ export const YES = { action: 'accept', content: { confirm: true } };
 /** The least client that speaks an era over a link. It says yes to every question. */
 export class Client {
   onNotification;
+  /** Replies that nobody was waiting for. */
+  strays = 0;
   #link;
   #era;
   #token;
@@ -53,6 +55,15 @@ export class Client {
     return this.#link.send(JSON.stringify({ jsonrpc: '2.0', ...message }), this.#headers());
   }
 
+  onQuestion({ id }) {
+    this.send({ id, result: YES });
+  }
+
+  /** From now on, a reply to this request counts as a stray. */
+  forget(id) {
+    this.#waiting.delete(id);
+  }
+
   get lastId() {
     return this.#id;
   }
@@ -75,12 +86,12 @@ export class Client {
     const frame = this.#parse(text);
     if (frame.method === undefined) {
       const waiting = this.#waiting.get(frame.id);
-      this.#waiting.delete(frame.id);
+      if (!this.#waiting.delete(frame.id)) this.strays++;
       if (frame.error)
         waiting?.reject(Object.assign(new Error(frame.error.message), { code: frame.error.code }));
       else waiting?.resolve(frame.result);
     } else if (frame.id !== undefined) {
-      this.send({ id: frame.id, result: YES });
+      this.onQuestion(frame);
     } else {
       this.#waiting.get(frame.params?.progressToken)?.onProgress();
       this.onNotification?.(frame);
