@@ -1,5 +1,5 @@
 // Bundles src/ into dist/. Dynamic imports become chunks, so a command loads only its own code.
-import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const entries = {
@@ -11,7 +11,7 @@ const entries = {
 
 rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file))),
+  entryPoints: entries,
   outdir: 'dist',
   bundle: true,
   splitting: true,

@@ -1,5 +1,6 @@
 import { messageOf } from '../protocol/errors.ts';
 import { isObject } from '../protocol/json.ts';
+import { deferred } from '../server/deferred.ts';
 import { Engine } from '../server/engine.ts';
 import { describeError, log } from '../server/log.ts';
 import type { Registry } from '../server/registry.ts';
@@ -81,10 +82,16 @@ export async function registerFeatures(
 }
 
 async function blame<Value>(file: string, step: () => Value | Promise<Value>): Promise<Value> {
+  // With nothing left to wait for, Node would exit without a word.
+  const stuck = deferred<never>();
+  const giveUp = () => stuck.reject(new Error('It waits for a promise that nothing will settle.'));
+  process.once('beforeExit', giveUp);
   try {
-    return await step();
+    return await Promise.race([step(), stuck.promise]);
   } catch (cause) {
     throw new Error(`${file}: ${messageOf(cause)}${whereIn(file, cause)}`, { cause });
+  } finally {
+    process.off('beforeExit', giveUp);
   }
 }
 

@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import { type BuildFailure, type BuildOptions, build, type Message, type Metafile, stop } from 'esbuild';
 import { CompileError } from './errors.ts';
+import { readInstalledTsconfig } from './tsconfig.ts';
 
 const ENTRY = '<project>';
 
@@ -29,6 +30,7 @@ export async function bundle(dir: string, source: string, options: BuildOptions)
     const { outputFiles, metafile } = await build({
       format: 'esm',
       ...options,
+      plugins: [...(options.plugins ?? []), readInstalledTsconfig],
       stdin: { contents: source, resolveDir: dir, sourcefile: ENTRY },
       absWorkingDir: dir,
       outfile: join(dir, 'project.mjs'),

@@ -27,6 +27,9 @@ const LOADERS: Record<string, Loader> = {
   '.jsx': 'jsx',
 };
 
+/** Source for a file's `import.meta.resolve`. The bundle lies in the project, so it finds the same packages. */
+const RESOLVE_FROM = String.raw`const __resolveFrom = (url) => (name) => /^\.{0,2}\//.test(name) ? new URL(name, url).href : import.meta.resolve(name);`;
+
 /**
  * Compiles a project's own files into one module that can be imported from anywhere. Packages stay
  * where they are, and Node loads them as it would for anyone.
@@ -45,7 +48,9 @@ export async function compile(layout: Layout): Promise<Compiled> {
       sourcemap: 'external',
       sourcesContent: false,
       // CommonJS files need the `require` that an ES module lacks.
-      banner: { js: `const require = process.getBuiltinModule('module').createRequire(${from});` },
+      banner: {
+        js: `const require = process.getBuiltinModule('module').createRequire(${from}); ${RESOLVE_FROM}`,
+      },
       define: LOCATION_NAMES,
       plugins: [leavePackages(packages), keepLocations],
     },
@@ -108,12 +113,9 @@ const keepLocations: Plugin = {
       if (attributes.type) return undefined;
       const source = new TextDecoder().decode(await readFile(path));
       if (!USES_LOCATION.test(source)) return undefined;
-      const location = JSON.stringify({
-        url: pathToFileURL(path).href,
-        filename: path,
-        dirname: dirname(path),
-      });
-      const declaration = `var __importMeta = ${location};`;
+      const url = pathToFileURL(path).href;
+      const location = JSON.stringify({ url, filename: path, dirname: dirname(path) });
+      const declaration = `var __importMeta = { ...${location}, resolve: __resolveFrom(${JSON.stringify(url)}) };`;
       // On the first line, so that line numbers hold.
       return { contents: declaration + source.replace(/^#!/, '//'), loader: LOADERS[extname(path)] ?? 'js' };
     });

@@ -19,7 +19,12 @@ export async function loadProject(dir: string): Promise<LoadedProject> {
   try {
     return { ...(await importBundle(bundle, layout)), identity, bundle };
   } catch (cause) {
-    const file = await findImporterAtFault(layout);
+    // Node reports a CommonJS package's failure a second time, as a rejection that would end the process.
+    const ignore = () => {};
+    process.on('unhandledRejection', ignore);
+    const file = await findImporterAtFault(layout, cause).finally(() =>
+      setImmediate(() => process.off('unhandledRejection', ignore)),
+    );
     throw new PackageError(`${file ?? layout.dir}: ${messageOf(cause)}`, bundle.inputs, cause);
   }
 }
@@ -37,12 +42,23 @@ function importBundle({ file }: Bundle, { dir }: Layout): Promise<Omit<Project, 
 }
 
 /** All packages load together, so one that fails doesn't say who imported it. Halving the files finds out. */
-async function findImporterAtFault(layout: Layout): Promise<string | undefined> {
+async function findImporterAtFault(layout: Layout, cause: unknown): Promise<string | undefined> {
+  const stack = String((cause as Error)?.stack);
+  async function fails(features: string[]): Promise<boolean> {
+    const part = { ...layout, config: undefined, features };
+    const bundle = await compileToCache(part);
+    // On Node 20, a CommonJS package that has thrown seems to load the second time.
+    if (bundle.inputs.some((input) => stack.includes(`(${input}:`))) return true;
+    return importBundle(bundle, part).then(
+      () => false,
+      () => true,
+    );
+  }
+
   let suspects = [...(layout.config ? [layout.config] : []), ...layout.features];
   while (suspects.length > 1) {
-    const half = { ...layout, config: undefined, features: suspects.slice(0, suspects.length / 2) };
-    const loads = await importBundle(await compileToCache(half), half).then(Boolean, () => false);
-    suspects = loads ? suspects.slice(half.features.length) : half.features;
+    const half = suspects.slice(0, suspects.length / 2);
+    suspects = (await fails(half)) ? half : suspects.slice(half.length);
   }
-  return suspects[0];
+  return (await fails(suspects)) ? suspects[0] : undefined;
 }

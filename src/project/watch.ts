@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../protocol/errors.ts';
 import type { Engine } from '../server/engine.ts';
-import { describeError, log } from '../server/log.ts';
+import { log } from '../server/log.ts';
 import { registerFeatures } from './assemble.ts';
 import { stamp, versionOf } from './cache.ts';
 import { CompileError, PackageError } from './errors.ts';
@@ -81,7 +81,7 @@ export class Watcher {
     } catch (error) {
       if (error instanceof PackageError) this.#inputs = error.inputs;
       if (error instanceof CompileError) this.#retryAt = performance.now() + RETRY_MS;
-      const failure = describeFailure(error, this.#inputs);
+      const failure = messageOf(error);
       if (failure !== this.#failure) log('error', `Still serving the last good version. ${failure}`);
       this.#failure = failure;
     }
@@ -93,18 +93,6 @@ export class Watcher {
       log('warn', 'The config, or a file that it imports, has changed. Restart the server to apply that.');
     this.#configVersion = version;
   }
-}
-
-/** The message, and the project's own lines on the way to it: the fault may lie in a file that a feature imports. */
-function describeFailure(error: unknown, inputs: string[]): string {
-  const lines = describeError((error as Error).cause).split('\n');
-  const frames = lines.filter(
-    (line) => /^\s+at /.test(line) && inputs.some((file) => line.includes(`${file}:`)),
-  );
-  const message = messageOf(error);
-  return frames.length === 0
-    ? message
-    : [message.replace(/\n\s+at .*$/, ''), ...frames.slice(0, 3)].join('\n');
 }
 
 function configVersion({ bundle }: LoadedProject): string {

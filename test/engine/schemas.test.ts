@@ -21,7 +21,7 @@ test.for(
     zod: z.object({ name: z.string(), age: z.number().default(3) }),
     'zod mini': mini.object({ name: mini.string(), age: mini._default(mini.number(), 3) }),
     valibot: v.object({
-      name: v.pipe(v.string(), v.trim(), v.check(Boolean)),
+      name: v.pipe(v.string(), v.trim(), v.normalize(), v.check(Boolean)),
       age: v.optional(v.number(), 3),
     }),
     arktype: type({ name: 'string', age: 'number = 3' }),

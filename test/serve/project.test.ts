@@ -40,18 +40,18 @@ test('TypeScript runs as people write and save it, under node_modules too', asyn
       import { type McpServer, ToolError } from 'wirewright';
       import * as z from 'zod';
       import { Box } from '../../lib/level.js';
-      import { Level } from '../../lib/level';
+      import { Level } from '@lib/level';
       import old from '../../lib/old.cjs';
       import data from '../../lib/data.json' with { type: 'json' };
       const note: string = await Promise.resolve(readFileSync(new URL('./note.txt', import.meta.url), 'utf8'));
       export const register = (server: McpServer) => server.registerTool('t', { inputSchema: z.object({}) }, () =>
-        [new Box(Level.High).n, old, data.n, note, ToolError.name, import.meta.url.replace('t.ts', 'note.txt').endsWith('/tools/note.txt')].join());`.replaceAll(
+        [new Box(Level.High).n, old, data.n, note, ToolError.name, import.meta.resolve('./note.txt').endsWith('/tools/note.txt'), import.meta.resolve('zod').includes('/node_modules/zod/')].join());`.replaceAll(
       '\n',
       '\r\n',
     ),
   });
   const reply = await start(dir, { cwd: '/' }).call('t');
-  expect(textOf(reply)).toBe('3,libfunction,4,beside,ToolError,true');
+  expect(textOf(reply)).toBe('3,libfunction,4,beside,ToolError,true,true');
   expect(reply.result._meta['io.modelcontextprotocol/serverInfo']).toEqual({
     name: 'my-server',
     version: '2.0.0',
@@ -110,6 +110,16 @@ describe('start-up is refused on stderr, with the cause', () => {
       'a throw on import',
       bad('setInterval(() => {}, 99);\nconsole.log("x");\nthrow new Error("boom")'),
       /bad\.ts: boom\n.*bad\.ts:3:/,
+    ],
+    [
+      'a register that never ends',
+      bad('export const register = () => new Promise(() => {})'),
+      /bad\.ts: It waits for a promise that nothing will settle/,
+    ],
+    [
+      'a package that throws',
+      { ...bad('import "faulty"'), 'node_modules/faulty/index.js': 'throw new Error("no licence")' },
+      /^wirewright: features\/tools\/bad\.ts: no licence\n$/,
     ],
     ['a missing package', bad('import "absent"'), /bad\.ts:1:\d+: Could not resolve "absent"/],
     ['a missing export', bad('import { absent } from "zod"; absent()'), /bad\.ts: .*absent/],

@@ -58,7 +58,9 @@ function script(reserve: string, code: string): string {
 const __importMeta = ((fs, path, url) => {
   const given = typeof __filename === 'string' ? __filename : path.resolve(process.argv[1] ?? 'server');
   const filename = fs.existsSync(given) ? fs.realpathSync(given) : given;
-  return { filename, dirname: path.dirname(filename), url: url.pathToFileURL(filename).href };
+  const { href } = url.pathToFileURL(filename);
+  const resolve = (name) => new URL(/^[./]/.test(name) ? name : url.pathToFileURL(require.resolve(name)), href).href;
+  return { filename, dirname: path.dirname(filename), url: href, resolve };
 })(...['fs', 'path', 'url'].map(process.getBuiltinModule));
 const require = process.getBuiltinModule('module').createRequire(__importMeta.url);
 ${reserve}

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import type { ConversionConfig } from '@valibot/to-json-schema';
 import type { JsonObject } from '../../protocol/json.ts';
 
 export type Direction = 'input' | 'output';
@@ -22,9 +23,13 @@ export function convertStandard(schema: StandardSchemaV1, direction: Direction):
 
   // Valibot and Zod Mini keep their converters apart, to stay small.
   if (vendor === 'valibot') {
-    // A custom check has no JSON Schema form, and still runs when arguments are validated.
-    const options = { target, typeMode: direction, ignoreActions: ['check', 'check_items', 'trim'] };
-    return load('@valibot/to-json-schema').toJsonSchema(schema, options);
+    const overrideAction: ConversionConfig['overrideAction'] = ({ valibotAction, jsonSchema, errors }) =>
+      errors && canLeaveOut(valibotAction, direction) ? jsonSchema : undefined;
+    return load('@valibot/to-json-schema').toJsonSchema(schema, {
+      target,
+      typeMode: direction,
+      overrideAction,
+    });
   }
   if (vendor === 'zod' && '_zod' in schema) {
     return load('zod/v4/core').toJSONSchema(schema, { target, io: direction });
@@ -32,5 +37,12 @@ export function convertStandard(schema: StandardSchemaV1, direction: Direction):
   const advice = vendor === 'zod' ? 'Use Zod 4' : 'Use a release that implements Standard JSON Schema';
   throw new Error(
     `This ${vendor} schema can't be turned into JSON Schema. ${advice}, or pass plain JSON Schema.`,
+  );
+}
+
+/** An action that has no JSON Schema form still runs in validation, but the schema must have the output's type. */
+function canLeaveOut({ kind, type }: { kind: string; type: string }, direction: Direction): boolean {
+  return (
+    direction === 'input' || kind !== 'transformation' || /^(trim|normalize|to_(lower|upper)_case)/.test(type)
   );
 }
