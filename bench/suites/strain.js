@@ -143,7 +143,7 @@ async function overload(transport) {
   for (const [name, calls] of Object.entries(floods)) {
     const outcomes = await Promise.allSettled(calls.map((send) => send()));
     const refusals = outcomes.filter(({ reason }) => reason).map(({ reason }) => reason);
-    for (const refusal of refusals) assert.match(refusal.message, /limits\./);
+    for (const refusal of refusals) assert.match(refusal.message, /limits\.|no memory/);
     await workloads.call(client, 0, {});
     rows.push([
       `${transport}, ${name}`,

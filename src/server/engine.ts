@@ -20,6 +20,7 @@ import type { Channel, Peer } from './peer.ts';
 import { countRequest } from './rate-limit.ts';
 import { LISTS, type List, Registry } from './registry.ts';
 import { type Restrictions, type ToolFilter, toolFilter } from './restrictions.ts';
+import { Roster } from './roster.ts';
 import { Sealer } from './seal.ts';
 import { Subscriptions } from './subscriptions.ts';
 import type { Tasks } from './tasks/tasks.ts';
@@ -27,6 +28,9 @@ import type { Telemetry } from './telemetry.ts';
 
 /** Where an OpenTelemetry SDK registers itself. */
 const OPENTELEMETRY = Symbol.for('opentelemetry.js.api.1');
+
+/** Settles when a frame's handlers have, which may be after a cancellation. */
+export type Work = Promise<unknown> | undefined;
 
 /** Takes frames from any transport and gives each its one answer. */
 export class Engine {
@@ -47,7 +51,7 @@ export class Engine {
   registry = this.newRegistry();
   telemetry: Telemetry | undefined;
 
-  readonly #inFlight = new Set<Exchange>();
+  readonly #inFlight = new Roster<Exchange>();
   readonly #changedLists = new Set<List>();
   #started: Promise<void> | undefined;
   #tasks: Promise<Tasks> | undefined;
@@ -82,7 +86,7 @@ export class Engine {
     this.sessions = new Sessions(this);
     this.serverRequests = new ServerRequests(this.events, this.limits);
     this.events.on('cancel', ({ session, id }) => {
-      for (const exchange of this.#inFlight) {
+      for (const exchange of this.#inFlight.items()) {
         if (exchange.session?.id === session && (id === undefined || exchange.id === id)) exchange.cancel();
       }
     });
@@ -115,13 +119,14 @@ export class Engine {
     return this.#tasks;
   }
 
-  receive(frame: Frame, peer: Peer, channel: Channel): void {
+  receive(frame: Frame, peer: Peer, channel: Channel): Work {
     if (!this.#isServing) this.start().catch(logStartFailure);
     this.#isServing = true;
-    if (frame.kind === 'request') this.#serve(frame, peer, channel);
-    else if (frame.kind === 'batch') receiveBatch(this, frame.entries, peer, channel);
-    else if (frame.kind === 'invalid') channel.end(encodeError(frame.id, frame.error), frame.error);
+    if (frame.kind === 'request') return this.#serve(frame, peer, channel);
+    if (frame.kind === 'batch') return receiveBatch(this, frame.entries, peer, channel);
+    if (frame.kind === 'invalid') channel.end(encodeError(frame.id, frame.error), frame.error);
     else acknowledge(channel, this.#takeNote(frame, peer));
+    return undefined;
   }
 
   #takeNote(frame: Frame & { kind: 'response' | 'notification' }, peer: Peer): Promise<void> | undefined {
@@ -131,30 +136,32 @@ export class Engine {
       : undefined;
   }
 
-  #serve(request: RequestFrame, peer: Peer, channel: Channel): void {
+  #serve(request: RequestFrame, peer: Peer, channel: Channel): Work {
     let exchange: Exchange;
     try {
       exchange = new Exchange(this, request, readEnvelope(request, peer.session), peer, channel);
     } catch (error) {
       channel.end(encodeError(request.id, error as ProtocolError), error as ProtocolError);
-      return;
+      return undefined;
     }
+    // A subscription stays open by design, so it is no call in flight.
+    const isCall = request.method !== 'subscriptions/listen';
+    exchange.seats = {
+      open: peer.open.add(exchange),
+      inFlight: isCall ? this.#inFlight.add(exchange) : undefined,
+    };
     try {
       const result = this.telemetry
         ? this.telemetry.observe(exchange, () => this.#run(exchange))
         : this.#run(exchange);
-      if (result instanceof Promise) {
-        if (!exchange.isSubscription) this.#inFlight.add(exchange);
-        peer.open.add(exchange);
-        exchange.work = result.then(
-          (value) => exchange.reply(value),
-          (error) => exchange.fail(error),
-        );
-      } else {
-        exchange.reply(result);
-      }
+      if (!(result instanceof Promise)) return void exchange.reply(result);
+      const work = result.then(
+        (value) => exchange.reply(value),
+        (error) => exchange.fail(error),
+      );
+      return isCall ? work : undefined;
     } catch (error) {
-      exchange.fail(error);
+      return void exchange.fail(error);
     }
   }
 
@@ -169,7 +176,7 @@ export class Engine {
     if (method === 'ping') return handler(exchange);
     if (this.#isRefusing) throw unavailable('The server is shutting down. Try again.');
     const { maxInFlight } = this.limits;
-    if (this.#inFlight.size >= maxInFlight) {
+    if (this.#inFlight.size > maxInFlight) {
       throw unavailable(
         `The server is busy with ${maxInFlight} calls in flight (limits.maxInFlight). Try again.`,
       );
@@ -184,14 +191,16 @@ export class Engine {
   #cancel(peer: Peer, id: unknown): Promise<void> | undefined {
     if (typeof id !== 'string' && typeof id !== 'number') return undefined;
     if (peer.http) return peer.session && this.events.emit({ type: 'cancel', session: peer.session.id, id });
-    for (const exchange of peer.open) if (exchange.id === id) exchange.cancel();
+    for (const exchange of peer.open.items()) if (exchange.id === id) exchange.cancel();
     return undefined;
   }
 
   /** Called by an exchange as it ends. */
-  release(exchange: Exchange): void {
-    exchange.peer.open.delete(exchange);
-    if (this.#inFlight.delete(exchange) && this.#inFlight.size === 0) this.#onIdle?.();
+  release({ peer, seats }: Exchange): void {
+    if (!seats) return;
+    peer.open.remove(seats.open);
+    if (seats.inFlight) this.#inFlight.remove(seats.inFlight);
+    if (this.isIdle) this.#onIdle?.();
   }
 
   /** An empty registry, which announces its changes while it is the one in use. */
@@ -248,7 +257,8 @@ export class Engine {
       await Promise.race([idle.promise, timeUp.promise]);
     }
     const message = `The server shut down, and the call did not finish within ${drainMs} ms (limits.drainMs).`;
-    for (const exchange of this.#inFlight) exchange.abort(new Refusal(ErrorCode.InternalError, message));
+    for (const exchange of this.#inFlight.items())
+      exchange.abort(new Refusal(ErrorCode.InternalError, message));
     await tasksDone;
     clearTimeout(timer);
     await Promise.all([this.store.close(), this.telemetry?.flush()]);

@@ -18,6 +18,7 @@ import { log } from './log.ts';
 import { describeWithout } from './outage-log.ts';
 import type { Channel, Peer } from './peer.ts';
 import type { Round } from './questions/round.ts';
+import type { Seat } from './roster.ts';
 import { randomId } from './seal.ts';
 
 /** A result, or its JSON text if it is kept serialized. */
@@ -42,10 +43,8 @@ export class Exchange {
   readonly peer: Peer;
   readonly channel: Channel;
   hasEnded = false;
-  /** A subscription stays open by design, so it is no call in flight. */
-  readonly isSubscription: boolean;
-  /** The handler's work, which may go on after a cancellation. */
-  work: Promise<unknown> | undefined;
+  /** Its places among its peer's open requests, and among the calls in flight. */
+  seats: { open: Seat<Exchange>; inFlight: Seat<Exchange> | undefined } | undefined;
   /** Set while the call may still become a task. */
   startTask: ((round: Round) => Promise<void>) | undefined;
   /** Stops the work behind the request, if the request ends before it does. */
@@ -59,7 +58,6 @@ export class Exchange {
     this.id = request.id;
     this.method = request.method;
     this.params = request.params;
-    this.isSubscription = request.method === 'subscriptions/listen';
     this.envelope = envelope;
     this.revision = envelope.revision;
     this.era = envelope.revision === MODERN_REVISION ? 'modern' : 'legacy';

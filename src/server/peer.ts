@@ -2,6 +2,7 @@ import type { ProtocolError } from '../protocol/errors.ts';
 import type { Caller } from './access.ts';
 import type { Exchange } from './exchange.ts';
 import type { Session } from './legacy/session.ts';
+import type { Roster } from './roster.ts';
 
 /** A way to the client that a transport provides. */
 export interface Stream {
@@ -18,6 +19,18 @@ export interface Channel extends Stream {
   end(reply?: string, error?: ProtocolError): void;
 }
 
+/** A channel like `channel` that ends in another way. */
+export function withEnd(channel: Channel, end: Channel['end']): Channel {
+  return {
+    canStream: channel.canStream,
+    get isStalled() {
+      return channel.isStalled;
+    },
+    send: (frame) => channel.send(frame),
+    end,
+  };
+}
+
 /** The HTTP request behind a frame. A task has outlived its own, so it gives nothing. */
 export interface HttpSource {
   header(name: string): string | undefined;
@@ -28,7 +41,7 @@ export interface HttpSource {
 export interface Peer {
   readonly caller: Caller;
   /** Its requests that have not ended. */
-  readonly open: Set<Exchange>;
+  readonly open: Roster<Exchange>;
   /** Set by `initialize`, or by the transport from a session id. */
   session?: Session;
   /** Set on stdio, where a session's notifications share the one stream. */

@@ -3,6 +3,7 @@ import { parseFrame } from '../protocol/frame.ts';
 import { type Caller, LOCAL } from '../server/access.ts';
 import type { Engine } from '../server/engine.ts';
 import type { Channel, Peer } from '../server/peer.ts';
+import { Roster } from '../server/roster.ts';
 
 /** Joins the official client to an engine. Frames cross as text, so what JSON loses is lost here too. */
 export class InProcessTransport implements Transport {
@@ -27,7 +28,7 @@ export class InProcessTransport implements Transport {
     this.#engine = engine;
     this.#peer = {
       caller,
-      open: new Set(),
+      open: new Roster(),
       stream: this.#channel,
       http: caller === LOCAL ? undefined : http,
     };
@@ -43,7 +44,7 @@ export class InProcessTransport implements Transport {
   }
 
   async close(): Promise<void> {
-    for (const exchange of this.#peer.open) exchange.cancel();
+    for (const exchange of this.#peer.open.items()) exchange.cancel();
     this.#peer.session?.end();
     this.onclose?.();
   }

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { nodeHandler, type ServerOptions } from '../../src/index.ts';
 import { embed } from '../engine/support.ts';
 import { scratchProject, serveHttp } from '../support/processes.ts';
-import { HttpWire, headersFor, modern, textOf } from '../support/wire.ts';
+import { HttpWire, headersFor, modern, StdioWire, textOf } from '../support/wire.ts';
 import { listen } from './listen.ts';
 
 const TOOLS = `
@@ -18,12 +18,14 @@ const TOOLS = `
     });
   }`;
 
-async function serve(config: object, env = {}) {
-  const dir = scratchProject({
+const project = (config = {}) =>
+  scratchProject({
     'features/tools/all.js': TOOLS,
     'wirewright.config.js': `export default ${JSON.stringify(config)}`,
   });
-  const server = await serveHttp(dir, [], { env });
+
+async function serve(config: object, env = {}) {
+  const server = await serveHttp(project(config), [], { env });
   onTestFinished(async () => void (await server.stop()));
   return server;
 }
@@ -188,4 +190,18 @@ test.for([
   ]);
   // All the room is given back.
   expect(await post()).toBe('200');
+});
+
+test('under a 256 MB heap, a flood of large frames on stdio gets clear refusals', async () => {
+  const wire = new StdioWire(['serve', project()], { env: { NODE_OPTIONS: '--max-old-space-size=256' } });
+  const call = async () => {
+    const reply = await wire.call('hold', { ms: 1500, data: `€${'x'.repeat(10_000_000)}` });
+    return reply.error?.message ?? textOf(reply);
+  };
+  const outcomes = await Promise.all(Array.from({ length: 20 }, call));
+  expect([...new Set(outcomes)].sort()).toEqual([
+    '10000001',
+    expect.stringMatching(/^The server has no memory/),
+  ]);
+  expect(await call()).toBe('10000001');
 });

@@ -1,31 +1,22 @@
 import { invalidRequest } from '../../protocol/errors.ts';
 import { type Frame, toFrame } from '../../protocol/frame.ts';
-import type { Engine } from '../engine.ts';
+import type { Engine, Work } from '../engine.ts';
 import { isModern } from '../envelope.ts';
-import type { Channel, Peer } from '../peer.ts';
+import { type Channel, type Peer, withEnd } from '../peer.ts';
 
 /** Only revision 2025-03-26 has batches. Its replies go back together, as one array. */
-export function receiveBatch(engine: Engine, entries: unknown[], peer: Peer, channel: Channel): void {
+export function receiveBatch(engine: Engine, entries: unknown[], peer: Peer, channel: Channel): Work {
   const fault = batchFault(entries.length, engine.limits.maxInFlight, peer);
-  if (fault) {
-    engine.receive({ kind: 'invalid', id: undefined, error: invalidRequest(fault) }, peer, channel);
-    return;
-  }
+  if (fault)
+    return engine.receive({ kind: 'invalid', id: undefined, error: invalidRequest(fault) }, peer, channel);
 
   const replies: string[] = [];
   let remaining = entries.length;
-  const collector: Channel = {
-    canStream: channel.canStream,
-    get isStalled() {
-      return channel.isStalled;
-    },
-    send: (frame) => channel.send(frame),
-    end(reply) {
-      if (reply !== undefined) replies.push(reply);
-      if (--remaining === 0) channel.end(replies.length > 0 ? `[${replies.join(',')}]` : undefined);
-    },
-  };
-  for (const entry of entries) engine.receive(entryFrame(entry), peer, collector);
+  const collector = withEnd(channel, (reply) => {
+    if (reply !== undefined) replies.push(reply);
+    if (--remaining === 0) channel.end(replies.length > 0 ? `[${replies.join(',')}]` : undefined);
+  });
+  return Promise.all(entries.map((entry) => engine.receive(entryFrame(entry), peer, collector)));
 }
 
 function batchFault(length: number, limit: number, { session }: Peer): string | undefined {

@@ -10,6 +10,7 @@ import { Exchange } from '../exchange.ts';
 import { runTool, toFailedResult } from '../features/call-tool.ts';
 import type { Channel, Peer } from '../peer.ts';
 import { Round } from '../questions/round.ts';
+import { Roster } from '../roster.ts';
 import { randomId } from '../seal.ts';
 import { type Change, ending, type Task, type TaskCall } from './records.ts';
 
@@ -86,9 +87,9 @@ export class TaskRun {
 }
 
 function peerOf({ principal }: Task, { scopes, http }: TaskCall): Peer {
-  if (!http) return { caller: LOCAL, open: new Set() };
+  if (!http) return { caller: LOCAL, open: new Roster() };
   const caller: Caller = { principal, scopes, authInfo: http.authInfo && { ...http.authInfo, token: '' } };
-  return { caller, open: new Set(), http: { header: () => undefined, toRequest: () => undefined } };
+  return { caller, open: new Roster(), http: { header: () => undefined, toRequest: () => undefined } };
 }
 
 function toEnding(reply: string): Change {

@@ -9,6 +9,7 @@ import { isModern, unsupportedVersion } from '../../server/envelope.ts';
 import type { Session, SessionStream } from '../../server/legacy/session.ts';
 import { logError } from '../../server/log.ts';
 import type { Peer } from '../../server/peer.ts';
+import { Roster } from '../../server/roster.ts';
 import { Body } from './body.ts';
 import type { HttpIo } from './io.ts';
 import { checkMirroredHeaders } from './mirrored-headers.ts';
@@ -56,7 +57,7 @@ export class Endpoint {
       const text = await body.read();
       if (text === undefined) return reply.drop();
       frame = parseFrame(text, this.#engine.limits);
-      const peer: Peer = { caller, open: new Set(), http: io };
+      const peer: Peer = { caller, open: new Roster(), http: io };
       if (frame.kind === 'request' && isModernRequest(frame, io)) {
         checkMirroredHeaders(this.#engine, io, frame);
       } else if (frame.kind === 'request' && frame.method === 'initialize') {
@@ -69,12 +70,11 @@ export class Endpoint {
       }
 
       reply.isForRequest = frame.kind === 'request';
-      this.#engine.receive(frame, peer, reply);
+      body.holdFor(this.#engine.receive(frame, peer, reply));
       if (peer.open.size === 0) return;
-      body.holdFor(peer.open);
       io.onDisconnect(() => {
         reply.drop();
-        for (const exchange of peer.open) exchange.disconnect();
+        for (const exchange of peer.open.items()) exchange.disconnect();
       });
     } catch (error) {
       reply.refuse(toRefusal(error), frame?.kind === 'request' ? frame.id : undefined);

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { ErrorCode, MetaKey } from '../../protocol/constants.ts';
 import { quote, Refusal } from '../../protocol/errors.ts';
 import type { RequestFrame } from '../../protocol/frame.ts';
@@ -53,7 +54,8 @@ function decode(header: string, value: string | undefined): string | undefined {
   const encoded = /^=\?base64\?(.*)\?=$/.exec(value)?.[1];
   if (encoded === undefined) return value;
   const bytes = Buffer.from(encoded, 'base64');
-  if (bytes.toString('base64') !== encoded) throw mismatch(`The ${header} header is not valid Base64.`);
+  if (bytes.toString('base64') !== encoded || !isUtf8(bytes))
+    throw mismatch(`The ${header} header is not valid Base64 of UTF-8 text.`);
   return bytes.toString();
 }
 

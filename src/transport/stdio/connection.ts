@@ -1,8 +1,10 @@
 import type { Readable } from 'node:stream';
-import { type Frame, parseFrame } from '../../protocol/frame.ts';
+import { encodeError, type Frame, parseFrame } from '../../protocol/frame.ts';
 import { LOCAL } from '../../server/access.ts';
 import type { Engine } from '../../server/engine.ts';
-import type { Channel, Peer } from '../../server/peer.ts';
+import { HeapShare, noRoom, SMALL_FRAME_BYTES } from '../../server/heap-share.ts';
+import { type Channel, type Peer, withEnd } from '../../server/peer.ts';
+import { Roster } from '../../server/roster.ts';
 import { LineReader } from './lines.ts';
 
 /** The part of a writable stream that a connection uses. */
@@ -21,6 +23,7 @@ export class Connection implements Channel {
   readonly #engine: Engine;
   readonly #input: Readable;
   readonly #output: Output;
+  readonly #peer: Peer = { caller: LOCAL, open: new Roster(), stream: this };
   #batch = '';
 
   /** `onEnd` is called when the client stops writing or stops reading. */
@@ -29,15 +32,13 @@ export class Connection implements Channel {
     this.#input = input;
     this.#output = output;
 
-    const peer: Peer = { caller: LOCAL, open: new Set(), stream: this };
-    const receive = (frame: Frame) => engine.receive(frame, peer, this);
     const reader = new LineReader(engine.limits.maxFrameBytes, {
-      line: (text) => receive(parseFrame(text, engine.limits)),
-      oversized: receive,
+      line: (text) => this.#receive(text),
+      oversized: (frame) => void engine.receive(frame, this.#peer, this),
     });
     const inputEnded = () => {
       reader.end();
-      engine.serverRequests.abandon(peer);
+      engine.serverRequests.abandon(this.#peer);
       onEnd();
     };
 
@@ -45,9 +46,30 @@ export class Connection implements Channel {
     input.on('end', inputEnded).on('error', inputEnded);
     output.on('drain', () => input.resume());
     output.on('error', () => {
-      for (const exchange of peer.open) exchange.cancel();
+      for (const exchange of this.#peer.open.items()) exchange.cancel();
       onEnd();
     });
+  }
+
+  #receive(text: string): void {
+    const frame = parseFrame(text, this.#engine.limits);
+    const startsWork = frame.kind === 'request' || frame.kind === 'batch';
+    if (startsWork && text.length > SMALL_FRAME_BYTES) this.#receiveLarge(frame, text);
+    else void this.#engine.receive(frame, this.#peer, this);
+  }
+
+  /** Pausing stdin for lack of memory would also hold up the answers and cancellations that free it. */
+  #receiveLarge(frame: Frame, text: string): void {
+    const share = new HeapShare();
+    if (!share.hold(text.length, text)) {
+      this.end(encodeError(frame.kind === 'request' ? frame.id : undefined, noRoom()));
+      return;
+    }
+    const channel = withEnd(this, (reply) => {
+      this.end(reply);
+      share.releaseAfterWork(this.#engine.limits.slowClientMs);
+    });
+    share.work = this.#engine.receive(frame, this.#peer, channel);
   }
 
   get isStalled(): boolean {
