@@ -39,11 +39,11 @@ export class Client {
   /** Resolves to the result. `onProgress` also asks for progress. */
   request(method, params = {}, onProgress = undefined) {
     const id = ++this.#id;
-    const meta = [this.#era === 'modern' && ENVELOPE, onProgress && `"progressToken":${id}`]
-      .filter(Boolean)
-      .join();
-    const members = [JSON.stringify(params).slice(1, -1), meta && `"_meta":{${meta}}`].filter(Boolean);
-    const frame = `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":{${members.join()}}}`;
+    let meta = this.#era === 'modern' ? ENVELOPE : '';
+    if (onProgress) meta += `${meta && ','}"progressToken":${id}`;
+    let members = JSON.stringify(params).slice(1, -1);
+    if (meta) members += `${members && ','}"_meta":{${meta}}`;
+    const frame = `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":{${members}}}`;
     return new Promise((resolve, reject) => {
       this.#waiting.set(id, { resolve, reject, onProgress });
       const sent = this.#link.send(frame, this.#headers(method, params.name ?? params.uri));
@@ -69,6 +69,7 @@ export class Client {
   }
 
   #headers(method, name) {
+    if (!this.#link.hasHeaders) return undefined;
     const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
     if (this.#token) headers.authorization = `Bearer ${this.#token}`;
     if (this.#era === 'legacy') {

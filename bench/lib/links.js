@@ -43,6 +43,7 @@ export function httpLink(url) {
   const idle = [];
   const all = [];
   const link = {
+    hasHeaders: true,
     async send(frame, headers) {
       let connection = idle.pop();
       if (!connection?.isOpen) {
@@ -68,6 +69,7 @@ export function httpLink(url) {
 /** Calls a web-standard handler in this process, so the cost of making each Request is in the figure. */
 export function fetchLink(handler) {
   const link = {
+    hasHeaders: true,
     async send(body, headers) {
       const response = await handler(new Request('http://localhost/mcp', { method: 'POST', body, headers }));
       link.session ??= response.headers.get('mcp-session-id') ?? undefined;

@@ -15,6 +15,7 @@ const CLOSE_BRACE = 0x7d;
  * a few megabytes of brackets into hundreds of megabytes of objects.
  */
 export function findExcess(text: string, { maxDepth, maxObjects }: StructureLimits): string | undefined {
+  if (!mayOpenMoreThan(text, Math.min(maxDepth, maxObjects))) return undefined;
   let depth = 0;
   let objects = 0;
   for (let at = 0; at < text.length; at++) {
@@ -31,6 +32,17 @@ export function findExcess(text: string, { maxDepth, maxObjects }: StructureLimi
     }
   }
   return undefined;
+}
+
+/** Searching is much faster than scanning, and settles it for most frames. */
+function mayOpenMoreThan(text: string, limit: number): boolean {
+  let count = 0;
+  for (const bracket of ['{', '[']) {
+    for (let at = text.indexOf(bracket); at !== -1; at = text.indexOf(bracket, at + 1)) {
+      if (++count > limit) return true;
+    }
+  }
+  return false;
 }
 
 function closingQuote(text: string, opening: number): number {

@@ -47,8 +47,8 @@ export class Exchange {
   seats: { open: Seat<Exchange>; inFlight: Seat<Exchange> | undefined } | undefined;
   /** Set while the call may still become a task. */
   startTask: ((round: Round) => Promise<void>) | undefined;
-  /** Stops the work behind the request, if the request ends before it does. */
-  onAbort: ((reason: Error) => void) | undefined;
+  /** The handler's present run, which is aborted if the request ends before it does. */
+  round: Round | undefined;
   readonly #text: string;
   #endListeners: ((ending: Ending) => void)[] | undefined;
   #progress = Number.NEGATIVE_INFINITY;
@@ -149,14 +149,14 @@ export class Exchange {
   cancel(): void {
     if (this.hasEnded) return;
     this.#end();
-    this.onAbort?.(new DOMException('The request was cancelled.', 'AbortError'));
+    this.round?.abort(new DOMException('The request was cancelled.', 'AbortError'));
   }
 
   /** Answers with an error while the handler still runs. */
   abort(error: ProtocolError): void {
     if (this.hasEnded) return;
     this.fail(error);
-    this.onAbort?.(error);
+    this.round?.abort(error);
   }
 
   /** A modern client cancels by leaving. A legacy one doesn't, but it can no longer be asked anything. */

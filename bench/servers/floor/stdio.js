@@ -5,5 +5,6 @@ process.stdin.setEncoding('utf8').on('data', (chunk) => {
   const lines = chunk.split('\n');
   lines[0] = rest + lines[0];
   rest = lines.pop();
-  if (lines.length > 0) process.stdout.write(`${lines.map(answer).join('\n')}\n`);
+  // In a few writes, so that the client can work meanwhile.
+  while (lines.length > 0) process.stdout.write(`${lines.splice(0, 20).map(answer).join('\n')}\n`);
 });

@@ -61,7 +61,7 @@ export async function runTool(
   const parsed = validArguments(tool, input && (await input.validate(args)));
   const call: Call = { method: 'tools/call', name, arguments: parsed, ctx };
   const { callback } = settings;
-  return runThrough(
+  return await runThrough(
     exchange.engine.middleware,
     call,
     () => (input ? callback(call.arguments, ctx) : callback(ctx)),

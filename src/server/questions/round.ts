@@ -3,6 +3,7 @@ import { isProtocolError, ToolError } from '../../protocol/errors.ts';
 import type { JsonObject } from '../../protocol/json.ts';
 import type { ElicitRequestURLParams, InputRequests, InputRequiredResult } from '../../protocol/types.ts';
 import { type Context, createContext } from '../context.ts';
+import { type Deferred, deferred } from '../deferred.ts';
 import type { Exchange } from '../exchange.ts';
 import { badResult, isInputRequired } from '../features/common.ts';
 import { Interview } from './interview.ts';
@@ -13,20 +14,23 @@ export type Run = (args: JsonObject, ctx: Context) => Promise<object>;
 
 export type Outcome = { result: JsonObject } | { requests: InputRequests; memory: Memory };
 
-/** One run of a handler from the top. It ends in a result, or in questions. */
+/**
+ * One run of a handler from the top. It ends in a result, or in questions. No closure is assigned to a
+ * field here: V8 would allocate it in the old generation, where it keeps the whole request alive.
+ */
 export class Round {
   readonly exchange: Exchange;
   readonly memory: Memory | undefined;
   #interview: Interview | undefined;
   #controller: AbortController | undefined;
   #abortReason: Error | undefined;
-  #suspend: (() => void) | undefined;
+  #outcome: Deferred<Outcome> | undefined;
 
   constructor(exchange: Exchange, memory?: Memory) {
     this.exchange = exchange;
     this.memory = memory;
-    exchange.onAbort = (reason) => this.#abort(reason);
-    if (exchange.hasEnded) this.#abort(new DOMException('The request has ended.', 'AbortError'));
+    exchange.round = this;
+    if (exchange.hasEnded) this.abort(new DOMException('The request has ended.', 'AbortError'));
   }
 
   /** Made on first use, as is the interview: most calls need neither. */
@@ -38,8 +42,8 @@ export class Round {
 
   get interview(): Interview {
     this.#interview ??= new Interview(this.memory, () => {
-      if (!this.#suspend) throw new Error('Only a tool, a resource or a prompt can ask a question.');
-      return this.#suspend;
+      if (!this.#outcome) throw new Error('Only a tool, a resource or a prompt can ask a question.');
+      return () => this.#suspend();
     });
     return this.#interview;
   }
@@ -48,43 +52,47 @@ export class Round {
     return this.#abortReason !== undefined;
   }
 
-  #abort(reason: Error): void {
+  abort(reason: Error): void {
     this.#abortReason ??= reason;
     this.#controller?.abort(this.#abortReason);
   }
 
   run(args: JsonObject, run: Run): Promise<Outcome> {
-    return new Promise((resolve, reject) => {
-      if (this.#abortReason) throw this.#abortReason;
-      const end = (outcome: () => Outcome) => {
-        try {
-          resolve(outcome());
-        } catch (error) {
-          reject(error);
-        }
-      };
-      this.#suspend = () => {
-        this.#abort(new DOMException('The round ended with a question.', 'AbortError'));
-        end(() => this.#ask({ inputRequests: {}, requestState: this.memory?.state }, this.memory?.responses));
-      };
-      // While a question is open, nothing that the handler returns or throws counts.
-      run(args, createContext(this.exchange, this)).then(
-        (result) => {
-          if (this.#interview?.isWaiting) return;
-          if (isInputRequired(result)) end(() => this.#ask(result));
-          else resolve({ result: result as JsonObject });
-        },
-        (error) => {
-          if (!this.#interview?.isWaiting) end(() => this.#askForUrls(error));
-        },
-      );
-    });
+    if (this.#abortReason) return Promise.reject(this.#abortReason);
+    const outcome = deferred<Outcome>();
+    this.#outcome = outcome;
+    // While a question is open, nothing that the handler returns or throws counts.
+    run(args, createContext(this.exchange, this)).then(
+      (result) => {
+        if (this.#interview?.isWaiting) return;
+        if (isInputRequired(result)) this.#end(() => this.#ask(result));
+        else outcome.resolve({ result: result as JsonObject });
+      },
+      (error) => {
+        if (!this.#interview?.isWaiting) this.#end(() => this.#askForUrls(error));
+      },
+    );
+    return outcome.promise;
+  }
+
+  #suspend(): void {
+    const { state, responses } = this.memory ?? {};
+    this.abort(new DOMException('The round ended with a question.', 'AbortError'));
+    this.#end(() => this.#ask({ inputRequests: {}, requestState: state }, responses));
+  }
+
+  #end(outcome: () => Outcome): void {
+    try {
+      this.#outcome?.resolve(outcome());
+    } catch (error) {
+      this.#outcome?.reject(error);
+    }
   }
 
   /** Ends the round here, and gives what a task needs to go on from this point. */
   async handOver(): Promise<Memory> {
     await this.interview.settled();
-    this.#abort(new DOMException('The call goes on as a task.', 'AbortError'));
+    this.abort(new DOMException('The call goes on as a task.', 'AbortError'));
     return { rounds: 0, asked: {}, ...this.memory, ...this.interview.toMemory() };
   }
 

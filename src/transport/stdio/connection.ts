@@ -17,6 +17,9 @@ export interface Output {
 /** Replies made in one turn share a write, up to this size. */
 const BATCH_LENGTH = 64 * 1024;
 
+/** Frames are served about this many bytes a turn, so the client reads the first replies while the rest are made. */
+const SLICE_BYTES = 8 * 1024;
+
 /** Newline-delimited frames over a pair of streams. */
 export class Connection implements Channel {
   readonly canStream = true;
@@ -42,13 +45,22 @@ export class Connection implements Channel {
       onEnd();
     };
 
-    input.on('data', (chunk: Buffer) => reader.push(chunk));
+    input.on('data', (chunk: Buffer) => reader.push(this.#takeSlice(chunk)));
     input.on('end', inputEnded).on('error', inputEnded);
     output.on('drain', () => input.resume());
     output.on('error', () => {
       for (const exchange of this.#peer.open.items()) exchange.cancel();
       onEnd();
     });
+  }
+
+  /** Puts the rest of the chunk back, for the next turn. */
+  #takeSlice(chunk: Buffer): Buffer {
+    const end = chunk.indexOf('\n', SLICE_BYTES) + 1;
+    if (end === 0 || end === chunk.length) return chunk;
+    this.#input.pause().unshift(chunk.subarray(end));
+    setImmediate(() => this.isStalled || this.#input.resume());
+    return chunk.subarray(0, end);
   }
 
   #receive(text: string): void {
