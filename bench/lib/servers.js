@@ -15,8 +15,11 @@ export function argumentsOf(server, transport) {
   return [CLI, 'serve', inRepository('bench/servers/wirewright'), ...flags];
 }
 
+/** Reading extra certificates would add the same 50 ms to every start, and so flatten the ratios. */
+export const ENV = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+
 export function start(args, env = {}) {
-  const child = spawn(process.execPath, args, { env: { ...process.env, ...env } });
+  const child = spawn(process.execPath, args, { env: { ...ENV, ...env } });
   child.stdin.on('error', () => {});
   child.stderr.resume();
   const kill = () => child.kill('SIGKILL');

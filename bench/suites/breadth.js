@@ -1,4 +1,5 @@
 // Every feature through every interface. ONLY=pattern keeps the rows and columns whose names match.
+import { startIssuer } from '../lib/issuer.js';
 import { race } from '../lib/race.js';
 import { PEERS } from '../lib/servers.js';
 import { figure, printTable, times } from '../lib/table.js';
@@ -45,6 +46,7 @@ const groups = [
       { name: 'call, 10 MB each way', workload: 'call', sizes: { bytes: 1e7 }, concurrency: 1 },
     ],
   },
+  { env: await startIssuer(), rows: [{ name: 'call with a JWT', workload: 'call', where: /^http/ }] },
   {
     env: { TEMPLATES: 1000 },
     rows: [{ name: 'read, 1,000 templates', workload: 'read', sizes: { templates: 1000 }, concurrency: 4 }],

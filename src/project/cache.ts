@@ -32,6 +32,13 @@ function cacheDir({ dir }: Layout): string {
   return join(dir, 'node_modules', '.cache', 'wirewright');
 }
 
+/** From Node 22 on, keeps V8's bytecode for what loads next. Node's default place is open to other users. */
+export function cacheBytecode(layout: Layout): void {
+  const module: { enableCompileCache?(dir: string): unknown } & object =
+    process.getBuiltinModule('node:module');
+  module.enableCompileCache?.(join(cacheDir(layout), 'bytecode'));
+}
+
 export function versionOf(file: string): string {
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
@@ -97,6 +104,6 @@ function writeBundle(dir: string, { code, map, ...sources }: Compiled): Bundle {
 function removeOldBundles(dir: string): void {
   for (const name of readdirSync(dir)) {
     const age = Date.now() - (statSync(join(dir, name), { throwIfNoEntry: false })?.mtimeMs ?? 0);
-    if (age > KEEP_MS) rmSync(join(dir, name), { force: true });
+    if (age > KEEP_MS) rmSync(join(dir, name), { force: true, recursive: true });
   }
 }

@@ -1,7 +1,7 @@
 import { pathToFileURL } from 'node:url';
 import { messageOf } from '../protocol/errors.ts';
 import type { Project } from './assemble.ts';
-import { type Bundle, readCache, writeCache } from './cache.ts';
+import { type Bundle, cacheBytecode, readCache, writeCache } from './cache.ts';
 import { PackageError } from './errors.ts';
 import { type Layout, readIdentity, readLayout } from './layout.ts';
 import { mapStacksOf } from './stack.ts';
@@ -12,10 +12,11 @@ export interface LoadedProject extends Project {
 }
 
 /** Compiles the project in `dir`, unless the cache has it. None of its own files has run yet. */
-export async function loadProject(dir: string): Promise<LoadedProject> {
+export async function loadProject(dir: string, { ownsProcess = false } = {}): Promise<LoadedProject> {
   const layout = readLayout(dir);
   const identity = readIdentity(layout.dir);
   const bundle = readCache(layout) ?? (await compileToCache(layout));
+  if (ownsProcess) cacheBytecode(layout);
   try {
     return { ...(await importBundle(bundle, layout)), identity, bundle };
   } catch (cause) {

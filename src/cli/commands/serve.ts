@@ -10,6 +10,9 @@ export const command = addServeFlags(new Command())
   .addHelpText('after', '\nExample:\n  wirewright serve my-server --http --port 8080 --read-only')
   .action(async (dir: string, { watch, ...flags }: ServeFlags & { watch?: boolean }) => {
     const watcher = watch ? new (await import('../../project/watch.ts')).Watcher(dir) : undefined;
-    const server = await startServing(flags, () => watcher?.load() ?? loadProject(dir));
+    const server = await startServing(
+      flags,
+      () => watcher?.load() ?? loadProject(dir, { ownsProcess: true }),
+    );
     void watcher?.watch(engineOf(server));
   });
