@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { median } from './table.js';
 
-const GIVE_UP_MS = 45_000;
+const GIVE_UP_MS = 30_000;
 
 /**
  * Starts the servers side by side. `run` gives each a warm-up and then turns in rotation, so that a slow

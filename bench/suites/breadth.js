@@ -1,13 +1,14 @@
 // Every feature through every interface. ONLY=pattern keeps the rows and columns whose names match.
 import { startIssuer } from '../lib/issuer.js';
 import { race } from '../lib/race.js';
-import { PEERS } from '../lib/servers.js';
+import { PEERS, SERVERS } from '../lib/servers.js';
 import { figure, printTable, times } from '../lib/table.js';
 
 const COLUMNS = ['stdio', 'http', 'fetch'].flatMap((transport) =>
   ['modern', 'legacy'].map((era) => ({ transport, era })),
 );
-const SERVERS = [...PEERS, 'wirewright'];
+
+const NEAR_FLOOR = 0.8;
 
 /** Rows that can share running servers. */
 const groups = [
@@ -15,13 +16,13 @@ const groups = [
     env: { TOOLS: tools },
     rows: [
       {
-        name: `call, ${figure(tools)} tools`,
+        name: `call, ${figure(tools)} tool${tools > 1 ? 's' : ''}`,
         workload: 'call',
         sizes: { tools },
         concurrency: tools > 50 ? 4 : undefined,
       },
       {
-        name: `list, ${figure(tools)} tools`,
+        name: `list, ${figure(tools)} tool${tools > 1 ? 's' : ''}`,
         workload: 'list',
         sizes: { tools },
         concurrency: tools > 50 ? 1 : undefined,
@@ -65,7 +66,7 @@ const groups = [
   },
 ];
 
-const only = new RegExp(process.env.ONLY ?? '');
+const wanted = new RegExp(process.env.ONLY ?? '');
 const cells = new Map();
 const failures = [];
 
@@ -73,7 +74,9 @@ function record(row, column, results, name, isTime) {
   const ours = results.wirewright[name];
   const peers = PEERS.map((peer) => results[peer][name]).filter(Boolean);
   const lead = isTime ? Math.min(...peers) / ours : ours / Math.max(...peers);
-  const text = `${figure(isTime ? ours * 1000 : ours)} (${peers.length > 0 ? times(lead) : 'alone'})`;
+  const floor = results.floor?.[name];
+  const mark = lead < 2 && (isTime ? floor / ours : ours / floor) >= NEAR_FLOOR ? ' †' : '';
+  const text = `${figure(isTime ? ours * 1000 : ours)} (${peers.length > 0 ? times(lead) : 'alone'}${mark})`;
   cells.set(row, { ...cells.get(row), [column]: text });
 }
 
@@ -81,11 +84,13 @@ for (const { env, rows } of groups) {
   for (const { transport, era } of COLUMNS) {
     const column = `${transport} ${era}`;
     const chosen = rows.filter(
-      ({ name, where = /./ }) => where.test(column) && only.test(`${name} ${column}`),
+      ({ name, where = /./ }) => where.test(column) && wanted.test(`${name} ${column}`),
     );
     const servers = race({ servers: SERVERS, transport, era, env });
     for (const { name, latencies, where, concurrency = transport === 'stdio' ? 64 : 16, ...job } of chosen) {
-      const results = await servers.run({ ...job, concurrency, warmUpMs: 700, ms: 250, turns: 3 });
+      const hasFloor = ['call', 'structured'].includes(job.workload);
+      const only = SERVERS.filter((server) => hasFloor || server !== 'floor');
+      const results = await servers.run({ ...job, only, concurrency, warmUpMs: 800, ms: 250, turns: 5 });
       if (latencies)
         for (const share of ['p50', 'p99']) record(`${name}, ${share} in µs`, column, results, share, true);
       else record(name, column, results, 'rate');
@@ -101,5 +106,6 @@ printTable(
   ['a second (lead over the faster peer)', ...names],
   [...cells].map(([row, byColumn]) => [row, ...names.map((column) => byColumn[column] ?? '')]),
 );
+console.log(`\n† At ${NEAR_FLOOR * 100}% or more of the floor, which leaves little room.`);
 if (failures.length > 0)
   console.log(`\nLeft out:\n${failures.map((line) => `- ${line.slice(0, 220)}`).join('\n')}`);

@@ -1,6 +1,7 @@
 // How long `wirewright check` takes on a healthy stdio server, beside the time that the server takes to start.
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
+import { ENV } from '../lib/servers.js';
 import { figure, median, printTable, times } from '../lib/table.js';
 
 const root = join(import.meta.dirname, '../..');
@@ -15,7 +16,7 @@ const SERVERS = {
 
 function run(args) {
   const startedAt = performance.now();
-  const { stdout } = spawnSync(process.execPath, args, { cwd: root, input: '', encoding: 'utf8' });
+  const { stdout } = spawnSync(process.execPath, args, { cwd: root, env: ENV, input: '', encoding: 'utf8' });
   return { seconds: (performance.now() - startedAt) / 1000, stdout };
 }
 

@@ -45,11 +45,10 @@ export class Sealer {
   }
 
   seal(binding: readonly string[], value: unknown, expiresAt: number): string {
-    const { createCipheriv, randomBytes } = nodeCrypto();
-    const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv('aes-256-gcm', this.#ring()[0] as Buffer, nonce).setAAD(
-      this.#bind(binding),
-    );
+    const nonce = newNonce();
+    const cipher = nodeCrypto()
+      .createCipheriv('aes-256-gcm', this.#ring()[0] as Buffer, nonce)
+      .setAAD(this.#bind(binding));
     // An array, since a model pays for each character of a handle.
     const body = cipher.update(
       JSON.stringify(value === undefined ? [expiresAt] : [expiresAt, value]),
@@ -86,6 +85,16 @@ export class Sealer {
       : [nodeCrypto().randomBytes(32)];
     return this.#keys;
   }
+}
+
+let unusedRandom = Buffer.alloc(0);
+
+/** A call for random bytes costs more than sealing does, so one call makes many nonces. */
+function newNonce(): Buffer {
+  if (unusedRandom.length === 0) unusedRandom = nodeCrypto().randomBytes(NONCE_BYTES * 256);
+  const nonce = unusedRandom.subarray(0, NONCE_BYTES);
+  unusedRandom = unusedRandom.subarray(NONCE_BYTES);
+  return nonce;
 }
 
 function decrypt(key: Buffer, bytes: Buffer, binding: Buffer): string | undefined {

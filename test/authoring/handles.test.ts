@@ -2,6 +2,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { createServer, defineHandle } from '../../dist/index.js';
 import { connect } from '../../dist/testing.js';
+import { Sealer } from '../../src/server/seal.ts';
 
 const KEYS = ['k'.repeat(32)];
 const REFUSED = expect.stringContaining('handle is invalid or has expired');
@@ -59,4 +60,10 @@ test('another process opens it only with the same name and a key of the ring', a
 
 test.each([0, Number.NaN, Number.POSITIVE_INFINITY, '60'])('a ttlMs of %s is refused at once', (ttlMs) => {
   expect(() => defineHandle('cart', { ttlMs })).toThrow('whole number');
+});
+
+test('no two sealed values share a nonce', () => {
+  const sealer = new Sealer('a');
+  const nonces = Array.from({ length: 1000 }, () => sealer.seal([], 1, 1).slice(3, 19));
+  expect(new Set(nonces).size).toBe(1000);
 });

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ResourceTemplate } from '../../src/index.ts';
 import { UriTemplate } from '../../src/server/features/uri-template.ts';
+import { embed } from './support.ts';
 
 test.for([
   ['x://a/{id}', 'x://a/b%20c', { id: 'b c' }],
@@ -40,4 +42,20 @@ test('what a client encodes comes back as it was', () => {
 
 test.for(['x://{a', 'x://{}', 'x://{;a}', 'x://{?a}/b'])('%s is refused', (template) => {
   expect(() => new UriTemplate(template)).toThrow(template);
+});
+
+test('the first template that matches is read, whatever each starts with, also after a change', async () => {
+  const templates = ['x://a/b/{id}', '{+all}/c', 'x://a/{+rest}', 'x://é/{id}', 'x://a/b/c{?q}'];
+  const handles: any[] = [];
+  const { wire } = embed((server) => {
+    for (const template of templates) {
+      const source = new ResourceTemplate(template, { list: undefined });
+      handles.push(server.registerResource(template, source, {}, () => template));
+    }
+  });
+  const reader = async (uri: string) => (await wire.ask('resources/read', { uri })).result?.contents[0].text;
+  const uris = ['x://a/b/c', 'x://a/c', 'x://a/d', 'x://é/1', 'x://b'];
+  expect(await Promise.all(uris.map(reader))).toEqual([...templates.slice(0, 4), undefined]);
+  for (const handle of handles.slice(0, 3)) handle.disable();
+  expect(await reader('x://a/b/c')).toBe('x://a/b/c{?q}');
 });

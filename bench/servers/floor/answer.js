@@ -1,8 +1,9 @@
 // No MCP server: it only parses, validates the arguments and serializes, which no server can avoid.
 import * as z from 'zod';
-import { tools } from '../features.js';
+import { extras, tools } from '../features.js';
 
 const byName = new Map(tools.map((tool) => [tool.name, tool]));
+if (extras) byName.set('rows', { schema: extras.size, run: extras.makeRows });
 const list = JSON.stringify({
   tools: tools.map(({ name, description, schema }) => ({
     name,

@@ -8,6 +8,7 @@ import { type Call, type CallResult, runThrough } from '../middleware.ts';
 import { badResult, type FeatureSettings, isInputRequired } from './common.ts';
 import { contentsFault, listFault } from './content.ts';
 import type { ResourceConfig } from './resource.ts';
+import { candidatesFor } from './template-index.ts';
 import type { Variables } from './uri-template.ts';
 
 interface Found {
@@ -31,7 +32,7 @@ export function findResource({ registry }: Engine, uri: string): Found | undefin
   const { href } = url;
   const resource = registry.resources.get(href);
   if (resource) return { url, settings: resource.settings };
-  for (const { settings } of registry.templates.available()) {
+  for (const { settings } of candidatesFor(registry.templates.available(), href)) {
     const variables = settings.resourceTemplate.uriTemplate.match(href);
     if (variables) return { url, settings, variables };
   }

@@ -37,9 +37,6 @@ export class UriTemplate {
   }
 
   match(uri: string): Variables | null {
-    const [first] = this.#parts;
-    if (typeof first === 'string' && !uri.startsWith(first)) return null;
-
     const queryAt = this.#query.length > 0 ? uri.indexOf('?') : -1;
     const values = matchParts(this.#parts, queryAt === -1 ? uri : uri.slice(0, queryAt));
     if (!values) return null;

@@ -21,6 +21,8 @@ export function nodeHandler(server: McpServer) {
   };
 }
 
+const LARGE_BODY = 16 * 1024;
+
 export class NodeIo implements HttpIo {
   readonly method: string;
   readonly #request: IncomingMessage;
@@ -86,7 +88,9 @@ export class NodeIo implements HttpIo {
     for (const [name, value] of Object.entries(headers)) this.#response.setHeader(name, value);
   }
 
-  respond(status: number, headers: HttpHeaders, body = ''): void {
+  respond(status: number, headers: HttpHeaders, text = ''): void {
+    // Node would copy a string once more, to put the headers before it.
+    const body = text.length > LARGE_BODY ? Buffer.from(text) : text;
     if (status !== 204) headers['content-length'] = String(Buffer.byteLength(body));
     this.#writeHead(status, headers);
     this.#end(body);
@@ -102,7 +106,7 @@ export class NodeIo implements HttpIo {
     this.#response.writeHead(status, headers);
   }
 
-  #end(body?: string): void {
+  #end(body?: string | Buffer): void {
     const response = this.#response.end(body);
     const fitsKernelBuffer = body !== undefined && body.length < 4096;
     if (!fitsKernelBuffer && response.writableLength > 0)
