@@ -20,7 +20,10 @@ export class Client {
   #token;
   #id = 0;
   #waiting = new Map();
-  #lastList;
+  /** The last error without an id, as for a body that was refused unread. */
+  #refusal;
+  /** Pages of the tool list, by the length of their text. */
+  #pages = new Map();
 
   constructor(link, era, token) {
     this.#link = link;
@@ -47,7 +50,10 @@ export class Client {
     return new Promise((resolve, reject) => {
       this.#waiting.set(id, { resolve, reject, onProgress });
       const sent = this.#link.send(frame, this.#headers(method, params.name ?? params.uri));
-      sent?.then(() => this.#waiting.delete(id) && reject(new Error(`No reply to ${method}.`)), reject);
+      sent?.then(
+        () => this.#waiting.delete(id) && reject(new Error(this.#refusal ?? `No reply to ${method}.`)),
+        reject,
+      );
     });
   }
 
@@ -85,7 +91,9 @@ export class Client {
 
   #receive(text) {
     const frame = this.#parse(text);
-    if (frame.method === undefined) {
+    if (frame.error && frame.id === undefined) {
+      this.#refusal = frame.error.message;
+    } else if (frame.method === undefined) {
       const waiting = this.#waiting.get(frame.id);
       if (!this.#waiting.delete(frame.id)) this.strays++;
       if (frame.error)
@@ -99,14 +107,16 @@ export class Client {
     }
   }
 
-  /** Parsing a list costs more than serving it. One that equals the last, byte for byte, is that list. */
+  /** Parsing a list costs more than serving it. A page that equals an earlier one, byte for byte, is that page. */
   #parse(text) {
     const start = text.length > 2000 && /^\{"jsonrpc":"2\.0","id":(\d+),/.exec(text);
     if (!start) return JSON.parse(text);
     const rest = text.slice(start[0].length);
-    if (rest === this.#lastList?.rest) return { id: Number(start[1]), result: this.#lastList.result };
+    const pages = this.#pages.get(rest.length) ?? [];
+    const known = pages.find((page) => page.rest === rest);
+    if (known) return { id: Number(start[1]), result: known.result };
     const frame = JSON.parse(text);
-    if (frame.result?.tools) this.#lastList = { rest, result: frame.result };
+    if (frame.result?.tools) this.#pages.set(rest.length, [...pages, { rest, result: frame.result }]);
     return frame;
   }
 }

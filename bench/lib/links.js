@@ -6,15 +6,15 @@ import { HttpConnection } from './http-connection.js';
 export function stdioLink(child) {
   let batch = '';
   let rest = '';
+  function flush() {
+    if (batch) child.stdin.write(batch);
+    batch = '';
+  }
   const link = {
     send(frame) {
-      if (!batch) {
-        process.nextTick(() => {
-          child.stdin.write(batch);
-          batch = '';
-        });
-      }
+      if (!batch) process.nextTick(flush);
       batch += `${frame}\n`;
+      if (batch.length > 1e6) flush();
     },
   };
   child.stdout.setEncoding('utf8').on('data', (chunk) => {

@@ -1,8 +1,7 @@
-import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, extname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Loader, Metafile, Plugin } from 'esbuild';
+import type { Loader, Metafile, OnResolveArgs, Plugin, PluginBuild } from 'esbuild';
 import { packagePath } from '../package.ts';
 import { bundle, LOCATION_NAMES, USES_LOCATION } from './bundler.ts';
 import { entrySource } from './entry.ts';
@@ -69,28 +68,35 @@ function importedBy(file: string, { inputs }: Metafile): string[] {
 }
 
 function leavePackages(found: Set<string>): Plugin {
+  async function decide(bundler: PluginBuild, { path, importer, resolveDir, kind }: OnResolveArgs) {
+    // Features must share this copy's classes, and need no copy of their own.
+    const resolved =
+      path === 'wirewright'
+        ? { path: packagePath('dist/index.js'), external: false, errors: [] }
+        : await bundler.resolve(path, { importer, resolveDir, kind, pluginData: found });
+    // Built-ins need nothing, and esbuild has the better message for what can't be found.
+    if (resolved.external || resolved.errors.length > 0) return undefined;
+    // An alias for one of the project's own files, or a package that ships TypeScript or JSON.
+    const isInstalled = path === 'wirewright' || isPackageImport(path, resolveDir);
+    if (!isInstalled || TYPESCRIPT.test(resolved.path) || resolved.path.endsWith('.json')) return undefined;
+
+    found.add(resolved.path);
+    return {
+      external: true,
+      path: kind === 'require-call' ? resolved.path : pathToFileURL(resolved.path).href,
+    };
+  }
+
+  // The files of a folder mostly import the same few packages.
+  const decided = new Map<string, ReturnType<typeof decide>>();
   return {
     name: 'leave-packages',
     setup(bundler) {
-      bundler.onResolve({ filter: /^[^./]/ }, async ({ path, pluginData, importer, resolveDir, kind }) => {
-        if (pluginData === found) return undefined;
-        // Features must share this copy's classes, and need no copy of their own.
-        const resolved =
-          path === 'wirewright'
-            ? { path: packagePath('dist/index.js'), external: false, errors: [] }
-            : await bundler.resolve(path, { importer, resolveDir, kind, pluginData: found });
-        // Built-ins need nothing, and esbuild has the better message for what can't be found.
-        if (resolved.external || resolved.errors.length > 0) return undefined;
-        // An alias for one of the project's own files, or a package that ships TypeScript or JSON.
-        const isInstalled = path === 'wirewright' || isPackageImport(path, resolveDir);
-        if (!isInstalled || TYPESCRIPT.test(resolved.path) || resolved.path.endsWith('.json'))
-          return undefined;
-
-        found.add(resolved.path);
-        return {
-          external: true,
-          path: kind === 'require-call' ? resolved.path : pathToFileURL(resolved.path).href,
-        };
+      bundler.onResolve({ filter: /^[^./]/ }, (args) => {
+        if (args.pluginData === found) return undefined;
+        const key = [args.kind, args.resolveDir, args.path].join('\0');
+        if (!decided.has(key)) decided.set(key, decide(bundler, args));
+        return decided.get(key);
       });
     },
   };
@@ -109,9 +115,9 @@ function isPackageImport(specifier: string, from: string): boolean {
 const keepLocations: Plugin = {
   name: 'keep-locations',
   setup(bundler) {
-    bundler.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path, with: attributes }) => {
+    bundler.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, ({ path, with: attributes }) => {
       if (attributes.type) return undefined;
-      const source = new TextDecoder().decode(await readFile(path));
+      const source = new TextDecoder().decode(readFileSync(path));
       if (!USES_LOCATION.test(source)) return undefined;
       const url = pathToFileURL(path).href;
       const location = JSON.stringify({ url, filename: path, dirname: dirname(path) });
