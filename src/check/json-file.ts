@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { messageOf } from '../protocol/errors.ts';
+import { parseJsonc } from '../protocol/jsonc.ts';
 
 export function readText(path: string): string {
   let text: string;
@@ -12,16 +13,11 @@ export function readText(path: string): string {
   return text;
 }
 
-/** Reads JSON with comments and trailing commas. An error gives the place, never the text, which may be a secret. */
 export function readJsonc(path: string): unknown {
   const text = readText(path);
-  const errors: ParseError[] = [];
-  const value = parse(text, errors, { allowTrailingComma: true });
-  const [first] = errors;
-  if (!first) return value;
-  const lines = text.slice(0, first.offset).split(/\r\n?|\n/);
-  const cause = printParseErrorCode(first.error)
-    .replace(/\B[A-Z]/g, ' $&')
-    .toLowerCase();
-  throw new Error(`${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1} is not valid JSON: ${cause}.`);
+  try {
+    return parseJsonc(text);
+  } catch (error) {
+    throw new Error(`${path} is not valid JSON: ${messageOf(error)}.`);
+  }
 }

@@ -79,7 +79,7 @@ test.each([
   [
     'a.json',
     '{\n "mcpServers": { "a": { "env": { "K": "sesame" "L": 1 } } } }',
-    /a\.json:2:\d+ is not valid JSON: comma expected/,
+    /a\.json is not valid JSON: comma expected on line 2, column \d+/,
   ],
   ['a.toml', '[mcp_servers.a]\nkey = sesame', /a\.toml:2:\d+ is not valid TOML/],
   ['a.json', Buffer.from('\ufeff{}', 'utf16le'), /Save it as UTF-8/],

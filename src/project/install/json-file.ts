@@ -1,19 +1,12 @@
-import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { applyEdits, modify, parse } from 'jsonc-parser';
+import { parseJsonc } from '../../protocol/jsonc.ts';
 import type { Format } from './host-file.ts';
 
 /** JSON, with the comments and trailing commas that people leave in it. */
 export const JSON_FORMAT: Format = {
   parse(text) {
-    const errors: ParseError[] = [];
-    const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-    const [first] = errors;
-    if (!first) return value === undefined ? {} : value;
-    const line = text.slice(0, first.offset).split('\n').length;
-    throw new Error(
-      `${printParseErrorCode(first.error)
-        .replaceAll(/\B[A-Z]/g, ' $&')
-        .toLowerCase()} on line ${line}`,
-    );
+    const value = parseJsonc(text);
+    return value === undefined ? {} : value;
   },
 
   set(original, path, fields) {
