@@ -48,10 +48,8 @@ export class Body implements BodySink {
 
   end(): void {
     if (!this.#reading) return;
-    const [first] = this.#chunks;
-    const text = (
-      this.#chunks.length === 1 && Buffer.isBuffer(first) ? first : Buffer.concat(this.#chunks)
-    ).toString();
+    const bytes = this.#chunks.length === 1 ? (this.#chunks[0] as Uint8Array) : Buffer.concat(this.#chunks);
+    const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
     if (this.#hold(text)) this.#finish()?.resolve(text);
   }
 
