@@ -19,16 +19,25 @@ export interface Channel extends Stream {
   end(reply?: string, error?: ProtocolError): void;
 }
 
-/** A channel like `channel` that ends in another way. */
-export function withEnd(channel: Channel, end: Channel['end']): Channel {
-  return {
-    canStream: channel.canStream,
-    get isStalled() {
-      return channel.isStalled;
-    },
-    send: (frame) => channel.send(frame),
-    end,
-  };
+/** A channel that ends in another way. As an object literal with a getter, V8 would keep it and its request alive. */
+export class ChannelWithEnd implements Channel {
+  readonly canStream: boolean;
+  readonly end: Channel['end'];
+  readonly #channel: Channel;
+
+  constructor(channel: Channel, end: Channel['end']) {
+    this.canStream = channel.canStream;
+    this.end = end;
+    this.#channel = channel;
+  }
+
+  get isStalled(): boolean {
+    return this.#channel.isStalled;
+  }
+
+  send(frame: string): void {
+    this.#channel.send(frame);
+  }
 }
 
 /** The HTTP request behind a frame. A task has outlived its own, so it gives nothing. */

@@ -2,7 +2,7 @@ import { invalidRequest } from '../../protocol/errors.ts';
 import { type Frame, toFrame } from '../../protocol/frame.ts';
 import type { Engine, Work } from '../engine.ts';
 import { isModern } from '../envelope.ts';
-import { type Channel, type Peer, withEnd } from '../peer.ts';
+import { type Channel, ChannelWithEnd, type Peer } from '../peer.ts';
 
 /** Only revision 2025-03-26 has batches. Its replies go back together, as one array. */
 export function receiveBatch(engine: Engine, entries: unknown[], peer: Peer, channel: Channel): Work {
@@ -12,7 +12,7 @@ export function receiveBatch(engine: Engine, entries: unknown[], peer: Peer, cha
 
   const replies: string[] = [];
   let remaining = entries.length;
-  const collector = withEnd(channel, (reply) => {
+  const collector = new ChannelWithEnd(channel, (reply) => {
     if (reply !== undefined) replies.push(reply);
     if (--remaining === 0) channel.end(replies.length > 0 ? `[${replies.join(',')}]` : undefined);
   });

@@ -3,7 +3,7 @@ import { encodeError, type Frame, parseFrame } from '../../protocol/frame.ts';
 import { LOCAL } from '../../server/access.ts';
 import type { Engine } from '../../server/engine.ts';
 import { HeapShare, noRoom, SMALL_FRAME_BYTES } from '../../server/heap-share.ts';
-import { type Channel, type Peer, withEnd } from '../../server/peer.ts';
+import { type Channel, ChannelWithEnd, type Peer } from '../../server/peer.ts';
 import { Roster } from '../../server/roster.ts';
 import { LineReader } from './lines.ts';
 
@@ -77,7 +77,7 @@ export class Connection implements Channel {
       this.end(encodeError(frame.kind === 'request' ? frame.id : undefined, noRoom()));
       return;
     }
-    const channel = withEnd(this, (reply) => {
+    const channel = new ChannelWithEnd(this, (reply) => {
       this.end(reply);
       share.releaseAfterWork(this.#engine.limits.slowClientMs);
     });
