@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../protocol/json.ts';
-import { mapSubschemas, mentions } from './walk.ts';
+import { mapSubschemas } from './walk.ts';
 
 /** An argument that HTTP clients repeat in a header, because its schema has `x-mcp-header`. */
 export interface MirroredParam {
@@ -33,6 +33,6 @@ export function findMirroredParams(root: JsonObject): MirroredParam[] {
     );
   }
 
-  if (mentions(root, /"x-mcp-header":/)) visit(root, []);
+  visit(root, []);
   return found;
 }

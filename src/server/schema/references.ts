@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../protocol/json.ts';
-import { mapSubschemas, mentions } from './walk.ts';
+import { mapSubschemas } from './walk.ts';
 
 /** Definitions that refer to each other can double in size at each level when inlined. */
 const MAX_INLINED = 2000;
@@ -16,7 +16,6 @@ const ANNOTATIONS = new Set([
 
 /** Inlines each `$ref`, since hosts lose definitions. Recursive ones move to `$defs` at the root. */
 export function inlineReferences(root: JsonObject): JsonObject {
-  if (!mentions(root, /"(\$ref|\$defs|definitions|\$anchor|\$id)":/)) return root;
   const kept = new Map<JsonObject, string>();
   let budget = MAX_INLINED;
 

@@ -25,11 +25,6 @@ export function mapSubschemas(schema: JsonObject, visit: Visitor): JsonObject {
   return copy;
 }
 
-/** Spares most schemas a walk, which is slow in code that has only just started. */
-export function mentions(schema: JsonObject, keywords: RegExp): boolean {
-  return keywords.test(JSON.stringify(schema));
-}
-
 /** Keeps a schema's references pointing at itself once it becomes a property of another schema. */
 export function rebase(schema: JsonObject, property: string): JsonObject {
   const copy = mapSubschemas(schema, (subschema) => rebase(subschema, property));
