@@ -5,7 +5,7 @@ import { type Era, LEGACY_REVISIONS, MODERN_REVISION, type Revision } from '../p
 import type { ServerRuleId } from '../wire/catalogue.ts';
 import type { Observation } from '../wire/observation.ts';
 import type { SendOptions, Sent } from '../wire/raw-client.ts';
-import { asObject, describeReply } from '../wire/values.ts';
+import { asObject, BUSY, describeReply, TURNED_AWAY } from '../wire/values.ts';
 import { Connection, type ConnectionOptions } from './connection.ts';
 import { RULES, type Run, Stopped } from './run.ts';
 
@@ -13,10 +13,6 @@ const CLIENT_INFO = { name: 'wirewright-check', version: packageVersion() };
 
 /** A name that no server has for a tool, a prompt or a method. */
 export const NOWHERE = 'wirewright-check-nonexistent';
-
-/** Statuses that say nothing of how the server speaks the protocol. */
-const BUSY = [429, 502, 503, 504];
-const TURNED_AWAY = [401, 403, ...BUSY];
 
 export interface RequestOptions extends SendOptions {
   id?: unknown;

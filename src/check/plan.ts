@@ -21,7 +21,6 @@ import { explainNoContact } from './scenarios/no-contact.ts';
 import { sessions } from './scenarios/sessions.ts';
 import { shutdown } from './scenarios/shutdown.ts';
 import { compare, firstTools, toolSurface } from './scenarios/surface.ts';
-
 import { loadTokenizer } from './tokens.ts';
 
 type Step = [name: string, body: (peer: Peer) => Promise<unknown>, only?: string];

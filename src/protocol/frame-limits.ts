@@ -15,7 +15,9 @@ const CLOSE_BRACE = 0x7d;
  * a few megabytes of brackets into hundreds of megabytes of objects.
  */
 export function findExcess(text: string, { maxDepth, maxObjects }: StructureLimits): string | undefined {
-  if (!mayOpenMoreThan(text, Math.min(maxDepth, maxObjects))) return undefined;
+  // Counting is much faster than the scan below, and settles it for most frames.
+  const harmless = Math.min(maxDepth, maxObjects);
+  if (countIn(text, '{', harmless + 1) + countIn(text, '[', harmless + 1) <= harmless) return undefined;
   let depth = 0;
   let objects = 0;
   for (let at = 0; at < text.length; at++) {
@@ -34,15 +36,12 @@ export function findExcess(text: string, { maxDepth, maxObjects }: StructureLimi
   return undefined;
 }
 
-/** Searching is much faster than scanning, and settles it for most frames. */
-function mayOpenMoreThan(text: string, limit: number): boolean {
+/** How often a character occurs, in strings too. It stops counting at `most`. */
+export function countIn(text: string, character: string, most = Infinity): number {
   let count = 0;
-  for (const bracket of ['{', '[']) {
-    for (let at = text.indexOf(bracket); at !== -1; at = text.indexOf(bracket, at + 1)) {
-      if (++count > limit) return true;
-    }
-  }
-  return false;
+  for (let at = text.indexOf(character); at !== -1 && count < most; at = text.indexOf(character, at + 1))
+    count++;
+  return count;
 }
 
 function closingQuote(text: string, opening: number): number {

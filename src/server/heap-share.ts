@@ -1,4 +1,5 @@
 import { type Refusal, unavailable } from '../protocol/errors.ts';
+import { countIn } from '../protocol/frame-limits.ts';
 
 /** Frames up to this size are not counted; `limits.maxInFlight` bounds them well enough. */
 export const SMALL_FRAME_BYTES = 1024;
@@ -52,9 +53,5 @@ export function noRoom(): Refusal {
 }
 
 function structureCost(text: string): number {
-  let cost = 0;
-  for (const [character, each] of COST_PER_CHARACTER) {
-    for (let at = text.indexOf(character); at !== -1; at = text.indexOf(character, at + 1)) cost += each;
-  }
-  return cost;
+  return COST_PER_CHARACTER.reduce((cost, [character, each]) => cost + each * countIn(text, character), 0);
 }

@@ -22,6 +22,10 @@ export function describeReply({ kind, payload }: Observation): string {
   return `a result with isError (${quote(objectsIn(payload.content)[0]?.text)})`;
 }
 
+/** Statuses that say nothing of how the server speaks the protocol. */
+export const BUSY = [429, 502, 503, 504];
+export const TURNED_AWAY = [401, 403, ...BUSY];
+
 /** HTTP turned the request away, as for a missing token, with a status other than those excepted. */
 export function refusedByHttp({ exchange }: Observation, except: number[] = []): boolean {
   const status = exchange?.status ?? 200;

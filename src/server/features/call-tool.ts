@@ -61,6 +61,7 @@ export async function runTool(
   const parsed = validArguments(tool, input && (await input.validate(args)));
   const call: Call = { method: 'tools/call', name, arguments: parsed, ctx };
   const { callback } = settings;
+  // Returned without the await, the promise would take two more turns of the microtask queue.
   return await runThrough(
     exchange.engine.middleware,
     call,

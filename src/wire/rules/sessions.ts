@@ -1,5 +1,6 @@
 import { BoundedMap } from '../bounded-map.ts';
 import { ALL, LEGACY, MODERN, quote } from '../rule.ts';
+import { TURNED_AWAY } from '../values.ts';
 import { httpOnly } from './http.ts';
 
 const SESSIONS = 'basic/transports#session-management';
@@ -83,8 +84,7 @@ export const sessionRules = httpOnly([
       return ({ kind, session, exchange }) => {
         if (!exchange || !session.ended || exchange.method !== 'POST') return undefined;
         if (kind === 'http-request') return void sentAfterEnd.add(exchange);
-        if (!sentAfterEnd.has(exchange) || [401, 403, 429, 502, 503, 504].includes(exchange.status ?? 0))
-          return undefined;
+        if (!sentAfterEnd.has(exchange) || TURNED_AWAY.includes(exchange.status ?? 0)) return undefined;
         if (exchange.calls[0]?.method === 'initialize') return undefined;
         return (
           exchange.status === 404 || [
