@@ -91,9 +91,8 @@ export class Client {
 
   #receive(text) {
     const frame = this.#parse(text);
-    if (frame.error && frame.id === undefined) {
-      this.#refusal = frame.error.message;
-    } else if (frame.method === undefined) {
+    if (frame.method === undefined) {
+      if (frame.id === undefined) this.#refusal = frame.error?.message;
       const waiting = this.#waiting.get(frame.id);
       if (!this.#waiting.delete(frame.id)) this.strays++;
       if (frame.error)

@@ -9,10 +9,10 @@ export const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, imp
 export const CLI = inRepository('dist/cli.js');
 
 /** Node's arguments for one server. Ours runs as `wirewright serve`, with every default on. */
-export function argumentsOf(server, transport) {
+export function argumentsOf(server, transport, project = 'wirewright') {
   if (server !== 'wirewright') return [inRepository(`bench/servers/${server}/${transport}.js`)];
   const flags = transport === 'http' ? ['--http', '--port', '0'] : [];
-  return [CLI, 'serve', inRepository('bench/servers/wirewright'), ...flags];
+  return [CLI, 'serve', inRepository(`bench/servers/${project}`), ...flags];
 }
 
 /** Reading extra certificates would add the same 50 ms to every start, and so flatten the ratios. */

@@ -5,7 +5,7 @@ function check(isRight, answer) {
   if (!isRight) throw new Error(`Wrong answer: ${JSON.stringify(answer)?.slice(0, 200)}`);
 }
 
-const call = (client, name, args, onProgress) =>
+export const call = (client, name, args, onProgress) =>
   client.request('tools/call', { name, arguments: args }, onProgress);
 const checkText = (result, text) => check(result.content?.[0]?.text === text, result);
 const fillers = new Map();

@@ -1,29 +1,31 @@
 // How long `wirewright check` takes on a healthy stdio server, beside the time that the server takes to start.
 import { spawnSync } from 'node:child_process';
-import { join } from 'node:path';
-import { ENV } from '../lib/servers.js';
+import { CLI, ENV, inRepository } from '../lib/servers.js';
 import { figure, median, printTable, times } from '../lib/table.js';
 
-const root = join(import.meta.dirname, '../..');
-const cli = join(root, 'dist/cli.js');
 const RUNS = 5;
 
 const SERVERS = {
   'examples/raw': ['examples/raw/server.mjs'],
-  'examples/lab': [cli, 'serve', 'examples/lab'],
+  'examples/lab': [CLI, 'serve', 'examples/lab'],
   'the lab on the SDK': ['examples/sdk/stdio.js'],
 };
 
 function run(args) {
   const startedAt = performance.now();
-  const { stdout } = spawnSync(process.execPath, args, { cwd: root, env: ENV, input: '', encoding: 'utf8' });
+  const { stdout } = spawnSync(process.execPath, args, {
+    cwd: inRepository(''),
+    env: ENV,
+    input: '',
+    encoding: 'utf8',
+  });
   return { seconds: (performance.now() - startedAt) / 1000, stdout };
 }
 
 const rows = Object.entries(SERVERS).map(([name, args]) => {
   const rounds = Array.from({ length: RUNS }, () => [
     run(args),
-    run([cli, 'check', '--json', '--', process.execPath, ...args]),
+    run([CLI, 'check', '--json', '--', process.execPath, ...args]),
   ]);
   const [start, check] = [0, 1].map((at) => median(rounds.map((round) => round[at].seconds)));
   const { eras, passed } = JSON.parse(rounds[0][1].stdout);

@@ -3,23 +3,15 @@ import assert from 'node:assert/strict';
 import { Client } from '../lib/client.js';
 import { HttpConnection } from '../lib/http-connection.js';
 import { httpLink, stdioLink } from '../lib/links.js';
-import { CLI, inRepository, memoryOf, start, urlOf } from '../lib/servers.js';
+import { argumentsOf, memoryOf, start, urlOf } from '../lib/servers.js';
 import { figure, printTable } from '../lib/table.js';
-import { workloads } from '../lib/workloads.js';
+import { call, workloads } from '../lib/workloads.js';
 
 const REQUESTS = Number(process.env.REQUESTS ?? 1_000_000);
 const SAMPLES = 10;
 
 async function serve(transport) {
-  const flags = transport === 'http' ? ['--http', '--port', '0'] : [];
-  const args = [
-    '--max-old-space-size=256',
-    '--expose-gc',
-    CLI,
-    'serve',
-    inRepository('bench/servers/strain'),
-    ...flags,
-  ];
+  const args = ['--max-old-space-size=256', '--expose-gc', ...argumentsOf('wirewright', transport, 'strain')];
   const child = start(args, { EXTRAS: 1 });
   child.on('exit', (code, signal) =>
     assert(signal === 'SIGKILL', `The ${transport} server died (${code ?? signal}).`),
@@ -29,8 +21,6 @@ async function serve(transport) {
   return { child, url, link: () => pipe ?? httpLink(url) };
 }
 
-const call = (client, name, args, onProgress) =>
-  client.request('tools/call', { name, arguments: args }, onProgress);
 const stats = async (client) => (await call(client, 'stats')).structuredContent;
 
 /** Starts a call that only cancellation ends, and cancels it in the way of the transport and era. */
